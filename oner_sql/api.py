@@ -12,10 +12,12 @@ from oner_sql.counting import roles
 from oner_sql.counting.folds import FoldPlan
 from oner_sql.counting.roles import Roles
 from oner_sql.errors import InputError, quoted
+from oner_sql.evaluating import measuring
 from oner_sql.learning import applicability, binning, dry_run, fitting, goals
 from oner_sql.learning.binning import BinLabels
 from oner_sql.learning.training import prepare
 from oner_sql.model import Model
+from oner_sql.outputs.output import FilePath, input_files
 from oner_sql.results.bins import Bins
 from oner_sql.results.comparison import Comparison
 from oner_sql.results.evaluation import Evaluation
@@ -23,8 +25,6 @@ from oner_sql.results.ranking import Ranking
 from oner_sql.schema.access import Access, access_options
 from oner_sql.schema.checks import check_choice
 from oner_sql.schema.options import Options, split_options
-from oner_sql.scoring import measuring
-from oner_sql.scoring.output import FilePath, input_files
 from oner_sql.sources.opening import opened
 from oner_sql.sources.source import Source
 from oner_sql.splitting.methods import METHODS

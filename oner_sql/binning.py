@@ -10,16 +10,17 @@ from oner_sql.display import columns, plots
 from oner_sql.display.blocks import Block
 from oner_sql.errors import InputError, quoted, suggestion
 from oner_sql.metrics.tally import evidence_of
+from oner_sql.outputs import output
+from oner_sql.outputs.destinations import Destination, write_rows
+from oner_sql.outputs.output import FilePath
+from oner_sql.outputs.to_image import to_image
 from oner_sql.results.bins import Bin, Bins
 from oner_sql.results.shown import Shown
 from oner_sql.schema.access import access_options
 from oner_sql.schema.checks import as_tuple
 from oner_sql.schema.columns import Column, Kind, Value, jsonable
-from oner_sql.scoring import encoding, output
-from oner_sql.scoring.destinations import Destination, write_rows
+from oner_sql.scoring import encoding
 from oner_sql.scoring.encoding import BinningJob
-from oner_sql.scoring.output import FilePath
-from oner_sql.scoring.to_image import to_image
 from oner_sql.sql.case import CaseBuilder
 from oner_sql.sql.dialects import dialect_named
 from oner_sql.sql.exports import as_view

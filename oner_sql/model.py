@@ -12,9 +12,14 @@ from oner_sql.display.blocks import Block
 from oner_sql.display.plots.canvas import figure_of
 from oner_sql.engines.connect import is_local
 from oner_sql.errors import InputError
-from oner_sql.metrics import significance
+from oner_sql.evaluating import measuring
+from oner_sql.metrics import claims
 from oner_sql.metrics.drift import Gates
 from oner_sql.metrics.tally import evidence_of
+from oner_sql.outputs import dbt_project, output
+from oner_sql.outputs.destinations import Destination, write_rows
+from oner_sql.outputs.output import FilePath
+from oner_sql.outputs.to_image import to_image
 from oner_sql.results.audit import Audit
 from oner_sql.results.evaluation import Evaluation
 from oner_sql.results.fit import Fit, Stage
@@ -24,11 +29,8 @@ from oner_sql.rules.tree import Rule
 from oner_sql.schema.access import access_options
 from oner_sql.schema.columns import Value
 from oner_sql.schema.ordinals import Array
-from oner_sql.scoring import dbt_project, measuring, output, predicting
-from oner_sql.scoring.destinations import Destination, write_rows
+from oner_sql.scoring import predicting
 from oner_sql.scoring.job import Job
-from oner_sql.scoring.output import FilePath
-from oner_sql.scoring.to_image import to_image
 from oner_sql.sql import dbt
 from oner_sql.sql.dialects import Dialect, dialect_named
 from oner_sql.sql.exports import Export, Renaming
@@ -116,7 +118,7 @@ class Model(Shown):
     @property
     def beats_baseline(self) -> bool:
         """Whether the rules should beat one answer for all rows on new rows too."""
-        return significance.beats_baseline(self.learned.tree)
+        return claims.beats_baseline(self.learned.tree)
 
     @property
     def training(self) -> Evaluation:

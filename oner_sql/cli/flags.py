@@ -18,8 +18,8 @@ from oner_sql.model import Model
 from oner_sql.schema.columns import spell
 from oner_sql.schema.options import DEFAULT_BINS, DEFAULT_MIN_BUCKET, Options
 from oner_sql.sources.files import matching
+from oner_sql.splitting.criteria import OBJECTIVES
 from oner_sql.splitting.methods import METHODS
-from oner_sql.splitting.objectives import OBJECTIVES
 from oner_sql.sql.files import format_of
 
 Decorator: TypeAlias = Callable[[Any], Any]

@@ -11,9 +11,9 @@ from oner_sql.cli import console, flags
 from oner_sql.cli.use import exit_on, show_evaluation
 from oner_sql.engines.connect import is_local
 from oner_sql.errors import InputError
+from oner_sql.outputs.output import BINNING, MODEL, OutputKind, check_output, input_files
+from oner_sql.outputs.to_image import check_image
 from oner_sql.results.ranking import check_max_auc
-from oner_sql.scoring.output import BINNING, MODEL, OutputKind, check_output, input_files
-from oner_sql.scoring.to_image import check_image
 
 
 @click.command(epilog=flags.SOURCE_HELP)

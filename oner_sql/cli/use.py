@@ -13,10 +13,10 @@ from oner_sql.display import plots
 from oner_sql.display.plots.canvas import figure_of
 from oner_sql.metrics.drift import Gates
 from oner_sql.model import Model
+from oner_sql.outputs.output import check_not_input, input_files
+from oner_sql.outputs.to_image import check_image, to_image
 from oner_sql.results.comparison import check_min_gain
 from oner_sql.results.evaluation import Evaluation
-from oner_sql.scoring.output import check_not_input, input_files
-from oner_sql.scoring.to_image import check_image, to_image
 
 FAILED_GATE = 1
 _CHUNK = 2**20

@@ -11,7 +11,7 @@ from oner_sql.errors import InputError, invalid_weights, quoted
 from oner_sql.rules.stats import tidy
 from oner_sql.schema.columns import Column, Kind, Ordinal
 from oner_sql.schema.ordinals import Array
-from oner_sql.splitting.objectives.base import WeightScale
+from oner_sql.splitting.criteria.base import WeightScale
 from oner_sql.sql import profiling
 from oner_sql.sql.relations import Scan
 from oner_sql.sql.writer import Node, Writer, cast

@@ -16,16 +16,16 @@ from oner_sql.counting.roles import Roles
 from oner_sql.engines.base import Engine
 from oner_sql.errors import InputError, SourceChangedError, quoted
 from oner_sql.metrics.tally import ROWS
+from oner_sql.rules.target import Target
 from oner_sql.rules.tests import intervals
-from oner_sql.rules.tree import Target
 from oner_sql.schema import limits
 from oner_sql.schema.columns import Column, Kind, Ordinal
 from oner_sql.schema.options import Options
 from oner_sql.splitting import choosing
 from oner_sql.splitting.candidates import Goal
+from oner_sql.splitting.criteria import OBJECTIVES, Accuracy
+from oner_sql.splitting.criteria.base import WeightScale
 from oner_sql.splitting.methods import METHODS, points
-from oner_sql.splitting.objectives import OBJECTIVES, Accuracy
-from oner_sql.splitting.objectives.base import WeightScale
 from oner_sql.sql import profiling
 from oner_sql.sql.case import CaseBuilder
 from oner_sql.sql.counting import Rows

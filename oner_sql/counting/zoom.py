@@ -166,14 +166,14 @@ def _blurs_a_mean(counts: Histogram, class_share: Array, sizes: Array) -> Array:
     return np.asarray(class_share * (high - low) > _MEAN_BLUR * (high[last] - low[first]))
 
 
-def chance_loss(counts: Histogram, cuts: Sequence[Ordinal], mass: Array) -> float:
-    """About the most of the cells' mass, by class, that cutting between them has cost."""
+def chance_loss(counts: Histogram, cuts: Sequence[Ordinal], statistics: Array) -> float:
+    """About the most of the cells' statistics, by class, that cutting between them has cost."""
     at = cells_below(counts.high, cuts, counts.column.kind)
     beside = np.clip(np.stack([at - 1, at]), 0, len(counts.low) - 1)
     spread = np.sqrt(
-        (mass[beside] ** 2 / np.maximum(counts.cells[beside][..., ROWS, :], 1)).sum(axis=-1)
+        (statistics[beside] ** 2 / np.maximum(counts.cells[beside][..., ROWS, :], 1)).sum(axis=-1)
     )
-    losses = np.minimum(2.5 * spread, mass[beside].sum(axis=-1)) * counts.pooled[beside]
+    losses = np.minimum(2.5 * spread, statistics[beside].sum(axis=-1)) * counts.pooled[beside]
     return float(losses.max(axis=0).sum())
 
 

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from oner_sql.rules.tree import Target, Tree
+from oner_sql.rules.target import Target
+from oner_sql.rules.tree import Tree
 from oner_sql.schema.columns import Kind, Value, spell
 
 

@@ -20,7 +20,7 @@ from oner_sql.display.blocks import (
     shortened,
     table,
 )
-from oner_sql.metrics import significance
+from oner_sql.metrics import claims
 from oner_sql.metrics.tally import evidence_of
 from oner_sql.rules.tree import Tree
 
@@ -96,7 +96,7 @@ def binning(result: "Bins") -> list[Block]:
 
 def _bins(name: str, tree: Tree, bins: Sequence["Bin"]) -> Table:
     evidence, classes = evidence_of(tree), list(bins[0].counts)[:_CLASSES_SHOWN]
-    title, is_doubtful = name, len(bins) > 1 and not significance.is_significant(tree)
+    title, is_doubtful = name, len(bins) > 1 and not claims.is_significant(tree)
     if evidence is not None:
         title += f" (IV {figure(evidence[1])}{', may be chance' * is_doubtful})"
     clauses = [next(iter(rule.path.values()))[0] for rule in tree.rules]

@@ -21,7 +21,7 @@ from oner_sql.display.blocks import (
     subject,
     table,
 )
-from oner_sql.metrics import drift, significance, stats
+from oner_sql.metrics import claims, drift, significance, stats
 from oner_sql.rules import nodes
 from oner_sql.rules.tree import Tree
 from oner_sql.schema.columns import spell
@@ -76,7 +76,7 @@ def _tests(tree: Tree) -> Iterator[Block]:
             f"{p_value(test.p_value)}"
         )
         yield Paragraph("That p-value does not allow for the search over columns, cuts and levels.")
-    if by_depth := significance.p_values_by_depth(tree):
+    if by_depth := claims.p_values_by_depth(tree):
         bound = min(min(by_depth) * len(by_depth), 1)
         yield Paragraph(
             f"Allowing for the search, the p-value is at most {max(bound, 1e-300):.3g}."
@@ -91,7 +91,7 @@ def headline(fit: "Fit") -> Iterator[Paragraph]:
         answer = "its majority class" if tree.predicts == "class" else "one answer"
         yield Paragraph(f"No column is usable, so {target} gets {answer}: {outcome}.", "lead")
         return
-    if significance.beats_baseline(tree):
+    if claims.beats_baseline(tree):
         finding = f"{names} {'predict' if tree.features[1:] else 'predicts'} {target}:"
     elif len({rule.prediction for rule in tree.rules}) == 1:
         finding = f"No column does better for {target} than one answer for all rows:"
@@ -165,7 +165,7 @@ def _held(held: "Evaluation") -> str:
 def stages(fit: "Fit") -> Iterator[Block]:
     """What each further level of depth bought."""
     tree = fit.tree
-    by_depth = significance.p_values_by_depth(tree)[tree.per :]
+    by_depth = claims.p_values_by_depth(tree)[tree.per :]
     shown = fit.stages[: max(len(by_depth), 1)]
     if not shown:
         return
@@ -225,13 +225,13 @@ def warnings(fit: "Fit") -> Iterator[Block]:
 
 def _verdict(fit: "Fit") -> Iterator[Paragraph]:
     tree, result = fit.tree, fit.training
-    if significance.beats_baseline(tree) or not (fit.ranking or tree.features):
+    if claims.beats_baseline(tree) or not (fit.ranking or tree.features):
         return
     if len(tree.rules) == 1 or (
         tree.predicts == "class" and not tree.class_weights and result.accuracy <= result.baseline
     ):
         why = ": this rule adds nothing to it"
-    elif not significance.is_significant(tree):
+    elif not claims.is_significant(tree):
         why = " beyond chance: with this many rows, columns and cuts, noise alone can do as well"
     else:
         why = " by a useful margin: this rule adds next to nothing to it"
@@ -256,7 +256,7 @@ def _better_objective(fit: "Fit") -> Iterator[Block]:
         yield rules.rules_table(balanced)
     totals = tree.weights.sum(axis=0)
     is_uneven = totals.max() >= _IMBALANCE * totals[totals > 0].min()
-    if is_uneven and fit.ranking and not significance.is_useful(tree):
+    if is_uneven and fit.ranking and not claims.is_useful(tree):
         positive = event(tree.target, tree.target.positive)
         yield Paragraph(
             f"Accuracy sees little where classes are uneven. For the rate of {positive} "

@@ -11,8 +11,8 @@ from oner_sql.errors import InputError, quoted
 from oner_sql.schema.checks import check_choice
 from oner_sql.schema.columns import Kind
 from oner_sql.schema.options import Options
+from oner_sql.splitting.criteria import OBJECTIVES
 from oner_sql.splitting.methods import METHODS
-from oner_sql.splitting.objectives import OBJECTIVES
 
 # What `bin` predicts without a target.
 NOTHING = "nothing"

@@ -19,7 +19,7 @@ from oner_sql.schema.checks import as_tuple
 from oner_sql.schema.columns import find_column
 from oner_sql.schema.options import Options
 from oner_sql.sources.source import Source
-from oner_sql.splitting.objectives import OBJECTIVES
+from oner_sql.splitting.criteria import OBJECTIVES
 
 BinLabels: TypeAlias = Sequence[str] | Mapping[str, Sequence[str]] | None
 

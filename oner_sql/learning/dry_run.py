@@ -9,7 +9,7 @@ from oner_sql.learning.screening import LEAST_ROWS
 from oner_sql.schema.columns import Column, Kind
 from oner_sql.schema.options import Options
 from oner_sql.sources.source import Source
-from oner_sql.splitting.objectives import OBJECTIVES
+from oner_sql.splitting.criteria import OBJECTIVES
 
 
 class DryRun(NamedTuple):

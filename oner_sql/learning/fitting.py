@@ -8,11 +8,12 @@ from msgspec import structs
 from sqlglot import exp
 
 from oner_sql.errors import SourceChangedError
+from oner_sql.evaluating.tally import rows_by_rule
 from oner_sql.learning import goals, growing, ranking, remarks
 from oner_sql.learning.growing import Bud, Grown
 from oner_sql.learning.search import Choice, Search
 from oner_sql.learning.training import TrainingSet
-from oner_sql.metrics import drift, significance, stats
+from oner_sql.metrics import claims, drift, stats
 from oner_sql.metrics.tally import ROWS, SQUARES, SUM, WEIGHT, as_stats
 from oner_sql.results.evaluation import Evaluation, Fold
 from oner_sql.results.fit import Fit, Stage
@@ -22,8 +23,7 @@ from oner_sql.rules.stats import Moments
 from oner_sql.rules.tree import Tree
 from oner_sql.schema.columns import Column
 from oner_sql.schema.ordinals import Array
-from oner_sql.scoring.tally import rows_by_rule
-from oner_sql.splitting.objectives import Accuracy
+from oner_sql.splitting.criteria import Accuracy
 from oner_sql.sql.case import CaseBuilder
 from oner_sql.sql.writer import cast, number
 
@@ -176,7 +176,7 @@ def _balanced_alternative(
         tree.predicts != "class"
         or objective.class_weight
         or not is_lopsided
-        or significance.is_useful(tree)
+        or claims.is_useful(tree)
     ):
         return None
     goal = replace(choice.goal, objective=replace(objective, class_weight="balanced"))
@@ -185,8 +185,8 @@ def _balanced_alternative(
         return None
     gain = stats.error_reduction(goal.objective.share(best.gain), 1 / np.count_nonzero(weights))
     balanced = replace(growing.alone(training, search, best), per=False)
-    is_worth_showing = gain >= significance.USEFUL_ERROR_REDUCTION
-    return balanced if is_worth_showing and significance.beats_baseline(balanced) else None
+    is_worth_showing = gain >= claims.USEFUL_ERROR_REDUCTION
+    return balanced if is_worth_showing and claims.beats_baseline(balanced) else None
 
 
 def _with_rows_left_out(training: TrainingSet, tree: Tree, tested: Array | None) -> Tree:

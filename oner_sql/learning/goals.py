@@ -9,8 +9,8 @@ from oner_sql.errors import InputError, quoted
 from oner_sql.metrics.tally import ROWS
 from oner_sql.schema.options import Options
 from oner_sql.splitting.candidates import MISSING, Candidate, Goal
-from oner_sql.splitting.objectives import OBJECTIVES, Objective
-from oner_sql.splitting.objectives.base import Likelihood
+from oner_sql.splitting.criteria import OBJECTIVES, Criterion
+from oner_sql.splitting.criteria.base import Likelihood
 
 # For rates and means, which can always gain a little from one more rule.
 DEFAULT_MAX_RULES = 8
@@ -33,7 +33,7 @@ def max_rules(options: Options) -> int | None:
 
 
 def for_rules(
-    objective: Objective, options: Options, roles: Roles, held_out: int | None = None
+    objective: Criterion, options: Options, roles: Roles, held_out: int | None = None
 ) -> Goal:
     return Goal(
         objective,
@@ -48,14 +48,14 @@ def for_rules(
     )
 
 
-def for_bins(objective: Objective, options: Options, roles: Roles) -> Goal:
+def for_bins(objective: Criterion, options: Options, roles: Roles) -> Goal:
     options = replace(options, depth=1, unseen="majority")
     goal = for_rules(replace(objective, for_bins=True), options, roles)
     share = LEAST_SHARE_OF_A_BIN if options.min_share is None else options.min_share
     return replace(goal, min_rows=_least_rows(share, objective) * goal.method.optimises)
 
 
-def _least_rows(share: float, objective: Objective) -> float:
+def _least_rows(share: float, objective: Criterion) -> float:
     return round(float(share * objective.node[ROWS].sum()), 6)
 
 
@@ -71,7 +71,7 @@ def check_own_cuts(candidate: Candidate) -> None:
         and inner[:, ROWS].sum(axis=1).min() < goal.min_rows,
     }
     if column in goal.monotonic and column in goal.cuts and isinstance(goal.objective, Likelihood):
-        trend, weight = goal.objective.trend(goal.objective.mass(inner))
+        trend, weight = goal.objective.trend(goal.objective.statistics(inner))
         steps, rises = np.diff(trend[weight > 0]), goal.monotonic[column]
         allowed = [
             (steps >= 0).all() and rises is not False,

@@ -14,8 +14,8 @@ from oner_sql.results.ranking import Ranked
 from oner_sql.schema.columns import Column
 from oner_sql.splitting import choosing, leaks
 from oner_sql.splitting.candidates import Candidate, Goal, Partition
+from oner_sql.splitting.criteria import Accuracy, BinaryEntropy, SquaredError
 from oner_sql.splitting.histogram import Histogram
-from oner_sql.splitting.objectives import Accuracy, Mean, Rate
 from oner_sql.sql.counting import Request
 
 
@@ -45,8 +45,8 @@ def _entry(training: TrainingSet, candidate: Candidate, histogram: Histogram) ->
         branches.cut_values(candidate),
         estimated=candidate.estimated,
     )
-    if isinstance(objective, Mean):
-        explained = float(objective.score(objective.mass(table)).sum())
+    if isinstance(objective, SquaredError):
+        explained = float(objective.score(objective.statistics(table)).sum())
         entry = replace(entry, r2=min(objective.share(explained), 1.0))
     else:
         entry = _with_class_figures(entry, training, candidate, histogram)
@@ -60,7 +60,7 @@ def _with_class_figures(
 ) -> Ranked:
     objective, table = candidate.goal.objective, candidate.table
     totals = table[:, WEIGHT].sum(axis=0)
-    top = objective.recast(Accuracy).mass(table).argmax(axis=1)
+    top = objective.recast(Accuracy).statistics(table).argmax(axis=1)
     right = table[np.arange(len(top)), :, top]
     accuracy = float(right[:, WEIGHT].sum() / totals.sum())
     balanced = stats.mean_recall(np.bincount(top, right[:, WEIGHT], len(totals)), totals)
@@ -75,7 +75,7 @@ def _with_class_figures(
     table = against_rest(table, objective.target.positive)
     binned = table if isinstance(bins, str) else against_rest(bins.table, objective.target.positive)
     value = stats.weight_of_evidence(binned[:, ROWS], binned[:, WEIGHT])[1]
-    table = table if isinstance(objective, Rate) else binned
+    table = table if isinstance(objective, BinaryEntropy) else binned
 
     weights = table[table[:, WEIGHT].any(axis=1), WEIGHT]
     area = stats.roc_area(
@@ -89,7 +89,7 @@ def _rate_bins(
 ) -> Candidate | str:
     """The bins that `rank` would choose, as cuts chosen for accuracy hide most of the evidence."""
     goal = candidate.goal
-    objective = replace(goal.objective.recast(Rate), class_weight=None)
+    objective = replace(goal.objective.recast(BinaryEntropy), class_weight=None)
     options = replace(
         goal.options, objective="rate", method="optimal", max_rules=None, min_share=None
     )
@@ -120,7 +120,7 @@ def _is_near_perfect(training: TrainingSet, candidate: Candidate, histogram: His
             histogram, Goal(objective, replace(goal.options, method="optimal"))
         )
         plain = candidate if isinstance(found, str) else found
-    top = plain.goal.objective.mass(plain.table).argmax(axis=1)
+    top = plain.goal.objective.statistics(plain.table).argmax(axis=1)
     accuracy = float(plain.table[np.arange(len(top)), WEIGHT, top].sum() / weights.sum())
     if not histogram.ordered:
         accuracy = min(accuracy, plain.goal.objective.share(plain.gain))

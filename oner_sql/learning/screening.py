@@ -12,9 +12,9 @@ from oner_sql.metrics.tally import ROWS, WEIGHT
 from oner_sql.schema.columns import Column
 from oner_sql.splitting import bounds, choosing, leaks
 from oner_sql.splitting.candidates import Candidate, Goal
+from oner_sql.splitting.criteria import Accuracy
+from oner_sql.splitting.criteria.base import WeightScale
 from oner_sql.splitting.histogram import Histogram
-from oner_sql.splitting.objectives import Accuracy
-from oner_sql.splitting.objectives.base import WeightScale
 
 LEAST_ROWS = 100_000
 _LEAST_COLUMNS = 3

@@ -13,8 +13,8 @@ from oner_sql.metrics.tally import ROWS, WEIGHT
 from oner_sql.schema.columns import Column, Ordinal
 from oner_sql.splitting import choosing
 from oner_sql.splitting.candidates import Candidate, Goal
+from oner_sql.splitting.criteria import Accuracy
 from oner_sql.splitting.histogram import Histogram
-from oner_sql.splitting.objectives import Accuracy
 
 _MAX_SHARPENINGS = 3
 _LEADERS = 3
@@ -148,13 +148,17 @@ class Search:
 
         def could_gain(each: Candidate) -> bool:
             histogram, behind = self.histogram(each.column, goal), ranking[0].gain - each.gain
-            mass = objective.mass(histogram.tally) if is_accuracy else histogram.tally[:, ROWS]
+            statistics = (
+                objective.statistics(histogram.tally) if is_accuracy else histogram.tally[:, ROWS]
+            )
             if not goal.method.optimises:
                 return goal.method.is_local and (
-                    objective.for_bins or behind <= _LOCAL_REACH * mass.sum()
+                    objective.for_bins or behind <= _LOCAL_REACH * statistics.sum()
                 )
-            loss = zoom.chance_loss(histogram, each.partition.cuts, mass)
-            return bool(loss > zoom.CHANCE_LOSS * mass.sum() and behind <= 4 * loss * is_accuracy)
+            loss = zoom.chance_loss(histogram, each.partition.cuts, statistics)
+            return bool(
+                loss > zoom.CHANCE_LOSS * statistics.sum() and behind <= 4 * loss * is_accuracy
+            )
 
         return [
             each

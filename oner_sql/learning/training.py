@@ -17,13 +17,13 @@ from oner_sql.errors import InputError, quoted
 from oner_sql.learning import applicability, screening
 from oner_sql.metrics import significance
 from oner_sql.metrics.tally import WEIGHT
-from oner_sql.rules.tree import Target
+from oner_sql.rules.target import Target
 from oner_sql.schema import limits
 from oner_sql.schema.columns import Column
 from oner_sql.schema.options import Options
 from oner_sql.schema.ordinals import Array
 from oner_sql.sources.source import Source
-from oner_sql.splitting.objectives import OBJECTIVES, Objective
+from oner_sql.splitting.criteria import OBJECTIVES, Criterion
 from oner_sql.sql import profiling
 from oner_sql.sql.relations import Scan
 from oner_sql.sql.writer import count_rows
@@ -72,7 +72,7 @@ class TrainingSet:
         unsupported = {column: why_unsupported(column) for column in self.roles.unsupported}
         return {**unsupported, **self.root.profile.skipped}
 
-    def objective(self, held_out: int | None = None) -> Objective:
+    def objective(self, held_out: int | None = None) -> Criterion:
         totals, found = self.totals, self.labelled
         kept = totals if held_out is None else np.delete(totals, held_out, axis=0)
         if not kept[:, WEIGHT].any() or (

@@ -92,6 +92,6 @@ def n_log_n(n: Array) -> Array:
     return np.asarray(n * np.log(np.where(n > 0, n, 1)))
 
 
-def entropy_mass(mass: Array) -> Array:
+def total_entropy(mass: Array) -> Array:
     """The entropy of the last axis in nats, times its total."""
     return np.asarray(n_log_n(mass.sum(axis=-1)) - n_log_n(mass).sum(axis=-1))

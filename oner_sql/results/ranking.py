@@ -10,7 +10,7 @@ from oner_sql.display.blocks import Block
 from oner_sql.errors import InputError, quoted, suggestion
 from oner_sql.results.shown import Shown
 from oner_sql.rules.stats import Count, Figure
-from oner_sql.rules.tree import Target
+from oner_sql.rules.target import Target
 from oner_sql.schema.checks import as_tuple
 from oner_sql.schema.columns import Kind, Value, jsonable
 

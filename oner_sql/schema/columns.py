@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
@@ -204,9 +204,18 @@ class Column:
     def source(self) -> "Column":
         return self if self.part is None else self.part.of
 
+    @property
+    def sources(self) -> list["Column"]:
+        """The source's columns that its values come from."""
+        return [self.source]
+
     def reading(self, source: "Column") -> "Column":
-        """The same feature, taken from another column."""
+        """Return the same feature, taken from another column."""
         return source if self.part is None else replace(self.part, of=source).column
+
+    def in_table(self, found: Mapping[str, "Column"]) -> "Column":
+        """Return the same feature in another table. `found` has its columns by their names here."""
+        return self.reading(found.get(self.source.name, self.source))
 
     def parse(self, given: object, option: str) -> Value:
         try:

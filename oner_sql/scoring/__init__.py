@@ -1,1 +1,1 @@
-"""Runs a learned model on a source: evaluating, auditing, predicting and scoring."""
+"""Applies a model or saved bins to each row of a source."""

@@ -7,13 +7,13 @@ from typing import Any
 
 from oner_sql.errors import InputError
 from oner_sql.metrics.tally import evidence_of
+from oner_sql.outputs.selection import Selection
 from oner_sql.results.bins import Bins, rates_of
 from oner_sql.rules.tree import Tree
 from oner_sql.schema.access import Access
 from oner_sql.schema.checks import check_choice
 from oner_sql.schema.columns import Column, Kind
 from oner_sql.scoring.binding import bound
-from oner_sql.scoring.selection import Selection
 from oner_sql.sources.source import Source
 from oner_sql.sql import scoring
 from oner_sql.sql.case import CaseBuilder, laid_out

@@ -5,11 +5,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
+from oner_sql.outputs.selection import Selection
 from oner_sql.results.fit import Fit
 from oner_sql.schema.access import Access
 from oner_sql.schema.columns import Column, find_column
 from oner_sql.scoring.binding import bound
-from oner_sql.scoring.selection import Selection
 from oner_sql.sources.source import Source
 from oner_sql.sql import scoring
 from oner_sql.sql.auditing import Binding

@@ -9,13 +9,13 @@ import math
 
 import numpy as np
 
-from oner_sql.metrics.stats import entropy_mass
+from oner_sql.metrics.stats import total_entropy
 from oner_sql.metrics.tally import SQUARES, SUM, WEIGHT
 from oner_sql.schema.ordinals import Array
 from oner_sql.splitting.candidates import Goal
+from oner_sql.splitting.criteria import Accuracy, SquaredError
 from oner_sql.splitting.histogram import Histogram, even_starts, sum_runs
 from oner_sql.splitting.methods import optimal
-from oner_sql.splitting.objectives import Accuracy, Mean
 from oner_sql.splitting.runs import Runs
 
 # The risk is shared among these, so that the best may be chosen after the sample is seen.
@@ -28,8 +28,8 @@ def at_a_glance(rough: Histogram, goal: Goal, spread: float) -> tuple[float, flo
     objective = goal.objective
     if not isinstance(objective, Accuracy):
         return _best_gain(rough, goal)[0], _by_likelihood(rough, goal, spread)
-    mass = objective.mass(rough.tally)
-    gain = float(mass.max(axis=1).sum() - mass[:, _majority(goal)].sum())
+    statistics = objective.statistics(rough.tally)
+    gain = float(statistics.max(axis=1).sum() - statistics[:, _majority(goal)].sum())
     return gain, float(_rough_bounds(rough, goal, spread).min())
 
 
@@ -52,17 +52,19 @@ def most_gain(fine: Histogram, rough: Histogram, goal: Goal, spread: float) -> f
 
 
 def _majority(goal: Goal) -> int:
-    return int(goal.objective.mass(goal.objective.node).argmax())
+    return int(goal.objective.statistics(goal.objective.node).argmax())
 
 
 def _tilted(histogram: Histogram, goal: Goal, tilts: Array) -> Array:
     """By (tilt, slot, class), the gain over a leaf, with rows won counted up and rows lost down."""
-    mass, majority, tilts = (
-        goal.objective.mass(histogram.tally),
+    statistics, majority, tilts = (
+        goal.objective.statistics(histogram.tally),
         _majority(goal),
         tilts[:, None, None],
     )
-    gains = -np.log1p(-tilts) / tilts * mass - np.log1p(tilts) / tilts * mass[:, [majority]]
+    gains = (
+        -np.log1p(-tilts) / tilts * statistics - np.log1p(tilts) / tilts * statistics[:, [majority]]
+    )
     gains[..., majority] = 0
     return np.asarray(gains)
 
@@ -74,12 +76,15 @@ def _rough_bounds(rough: Histogram, goal: Goal, spread: float) -> Array:
 
 def _by_likelihood(histogram: Histogram, goal: Goal, spread: float) -> float:
     objective, gain = goal.objective, sum(_best_gain(histogram, goal))
-    if isinstance(objective, Mean):
+    if isinstance(objective, SquaredError):
         return _squares_bound(gain, objective, spread)
-    mass, true = objective.mass(histogram.tally).sum(axis=0), objective.mass(objective.node)
+    statistics, true = (
+        objective.statistics(histogram.tally).sum(axis=0),
+        objective.statistics(objective.node),
+    )
     shares = true[true > 0] / true.sum()
     # The gain is from the node's true shares, which suit the sample less well than its own.
-    misfit = -float(mass[true > 0] @ np.log(shares)) - float(entropy_mass(mass))
+    misfit = -float(statistics[true > 0] @ np.log(shares)) - float(total_entropy(statistics))
     return _likelihood_bound(gain + misfit, float(shares.min()), spread)
 
 
@@ -88,7 +93,7 @@ def _best_gain(histogram: Histogram, goal: Goal) -> tuple[float, float]:
     objective, cells, slack = goal.objective, histogram.cells[histogram.rows > 0], 0.0
     rows = histogram.rows[histogram.rows > 0]
     if histogram.ordered and goal.is_fork and len(rows):
-        cut = Runs(objective, objective.mass(cells), rows).best(2, least=2)
+        cut = Runs(objective, objective.statistics(cells), rows).best(2, least=2)
         cells = sum_runs(cells, np.array(cut))
     elif histogram.ordered and len(rows) > _RUNS:
         starts = even_starts(rows, _RUNS)
@@ -99,15 +104,15 @@ def _best_gain(histogram: Histogram, goal: Goal) -> tuple[float, float]:
         if not goal.method.optimises or histogram.column in goal.cuts:
             cuts = max(len(goal.cuts.get(histogram.column, ())), goal.options.bin_count)
         slack = float(np.sort(_losses(cells[is_pooled], goal))[::-1][:cuts].sum())
-    mass = objective.mass(np.concatenate([cells, histogram.apart]))
+    statistics = objective.statistics(np.concatenate([cells, histogram.apart]))
     # A mean's score is already taken from the node's true mean.
-    whole = 0 if isinstance(objective, Mean) else objective.score(mass.sum(axis=0))
-    return float(objective.score(mass).sum() - whole), slack
+    whole = 0 if isinstance(objective, SquaredError) else objective.score(statistics.sum(axis=0))
+    return float(objective.score(statistics).sum() - whole), slack
 
 
 def _losses(cells: Array, goal: Goal) -> Array:
-    if not isinstance(goal.objective, Mean):
-        return entropy_mass(goal.objective.mass(cells))
+    if not isinstance(goal.objective, SquaredError):
+        return total_entropy(goal.objective.statistics(cells))
     sums, squares, weights = (cells[:, measure, 0] for measure in (SUM, SQUARES, WEIGHT))
     return np.asarray((squares - sums**2 / np.maximum(weights, 1e-300)) / goal.objective.scale.unit)
 
@@ -123,7 +128,7 @@ def _likelihood_bound(gain: float, least_share: float, spread: float) -> float:
     )
 
 
-def _squares_bound(gain: float, objective: Mean, spread: float) -> float:
+def _squares_bound(gain: float, objective: SquaredError, spread: float) -> float:
     """Bernstein's, solved for the true gain. A heavy tail makes it too wide to screen anything."""
     mean = (objective.centre or 0) + objective.node[SUM, 0] / objective.node[WEIGHT, 0]
     spread *= max(abs(end - mean) for end in objective.ends) ** 2

@@ -13,9 +13,9 @@ from oner_sql.rules.tests import Closed
 from oner_sql.schema.columns import Column, Ordinal
 from oner_sql.schema.options import Options
 from oner_sql.schema.ordinals import Array
+from oner_sql.splitting.criteria.base import Criterion
 from oner_sql.splitting.histogram import Histogram, cells_below, sum_runs
 from oner_sql.splitting.methods import METHODS, Method
-from oner_sql.splitting.objectives.base import Objective
 
 # The last two groups of every partition.
 MISSING, UNSEEN = -2, -1
@@ -25,7 +25,7 @@ MISSING, UNSEEN = -2, -1
 class Goal:
     """What a split of one node is for, and the limits on it."""
 
-    objective: Objective
+    objective: Criterion
     options: Options
     max_rules: int | None = None
     min_rows: float = 0
@@ -135,10 +135,10 @@ class Candidate:
         log_choices = significance.log_cuttings(self.values, 1)
         if self.partition.sets is not None:
             inner = inner[
-                np.argsort(objective.orders(objective.mass(inner))[0].round(9), kind="stable")
+                np.argsort(objective.orders(objective.statistics(inner))[0].round(9), kind="stable")
             ]
             log_choices = self.values * math.log(2)
         below = np.cumsum(inner, axis=0)
         halves = np.stack([below[:-1], below[-1] - below[:-1]], axis=1)
-        scores = objective.score(objective.mass(halves)).sum(axis=1)
+        scores = objective.score(objective.statistics(halves)).sum(axis=1)
         return halves[scores.argmax()], log_choices

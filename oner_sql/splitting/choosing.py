@@ -11,10 +11,10 @@ from oner_sql.schema.options import Options
 from oner_sql.schema.ordinals import Array
 from oner_sql.splitting import levels
 from oner_sql.splitting.candidates import MISSING, Candidate, Goal, Partition
+from oner_sql.splitting.criteria.accuracy import Accuracy
+from oner_sql.splitting.criteria.base import Likelihood
 from oner_sql.splitting.histogram import Cells, Histogram, cells_below
 from oner_sql.splitting.methods import optimal, points
-from oner_sql.splitting.objectives.accuracy import Accuracy
-from oner_sql.splitting.objectives.base import Likelihood
 from oner_sql.splitting.runs import Runs
 
 _NO_LIMIT = 10**9
@@ -55,8 +55,8 @@ def assess(histogram: Histogram, goal: Goal, partition: Partition) -> Candidate:
         ends = histogram.low.item(filled[0]), histogram.high.item(filled[-1])
         partition = replace(partition, bounds=partition.bounds or ends)
     table, specials = partition.grouped(histogram), len(histogram.special)
-    mass = objective.mass(table)
-    gain = float(objective.score(mass).sum()) - objective.leaf_score
+    statistics = objective.statistics(table)
+    gain = float(objective.score(statistics).sum()) - objective.leaf_score
     sets = len(table) - specials - 2
     if goal.method.optimises and goal.plain and isinstance(objective, Accuracy):
         gain -= objective.penalty * len(partition.cuts)
@@ -65,7 +65,7 @@ def assess(histogram: Histogram, goal: Goal, partition: Partition) -> Candidate:
     elif goal.method.optimises:
         gain = objective.net(gain, max(int(table[specials:, ROWS].any(axis=1).sum()) - 1, 0))
         if not histogram.ordered:
-            gain -= objective.level_charge(objective.mass(histogram.cells[filled]), sets)
+            gain -= objective.level_charge(objective.statistics(histogram.cells[filled]), sets)
     values = int(np.where(histogram.pooled, rows, rows > 0).sum())
     return Candidate(histogram.column, goal, partition, table, gain, values, specials)
 
@@ -79,9 +79,9 @@ def cells_of(histogram: Histogram, goal: Goal) -> tuple[Cells, Array]:
         histogram.column.kind,
         histogram.low[filled],
         histogram.high[filled],
-        objective.mass(histogram.cells[filled]),
+        objective.statistics(histogram.cells[filled]),
         size[filled],
-        classes=int(np.count_nonzero(objective.mass(objective.node))),
+        classes=int(np.count_nonzero(objective.statistics(objective.node))),
         has_missing=bool(histogram.apart[-1, WEIGHT].any()),
     )
     return cells, histogram.rows[filled]
@@ -105,7 +105,9 @@ def _plain_partition(histogram: Histogram, goal: Goal) -> Partition:
     if not histogram.ordered:
         return Partition(sets=levels.each_alone(histogram))
     cells, _ = cells_of(histogram, goal)
-    starts = optimal.interval_starts(cells.mass, goal.objective.penalty) if len(cells.low) else []
+    starts = (
+        optimal.interval_starts(cells.statistics, goal.objective.penalty) if len(cells.low) else []
+    )
     return Partition(points.cuts_before(cells, starts))
 
 
@@ -141,15 +143,20 @@ def _partitions(histogram: Histogram, goal: Goal) -> Iterator[Partition]:
 
 def _best_to_join(histogram: Histogram, goal: Goal, table: Array) -> int | None:
     objective = goal.objective
-    mass, missing = objective.mass(table[:MISSING]), objective.mass(table[MISSING])
-    gains = objective.score(mass + missing) - objective.score(mass)
+    statistics, missing = (
+        objective.statistics(table[:MISSING]),
+        objective.statistics(table[MISSING]),
+    )
+    gains = objective.score(statistics + missing) - objective.score(statistics)
     # Of equal gains, the largest group takes them.
     for group in np.lexsort((-table[:MISSING, ROWS].sum(axis=1), -gains)).tolist():
         if histogram.column not in goal.monotonic or not histogram.ordered:
             return int(group)
         assert isinstance(objective, Likelihood)
-        joined = mass + missing * (np.arange(len(mass)) == group)[:, None]
-        before, after = (np.sign(np.diff(objective.trend(each)[0])) for each in (mass, joined))
+        joined = statistics + missing * (np.arange(len(statistics)) == group)[:, None]
+        before, after = (
+            np.sign(np.diff(objective.trend(each)[0])) for each in (statistics, joined)
+        )
         if np.array_equal(before, after):
             return int(group)
     return None
@@ -159,7 +166,7 @@ def _intervals(histogram: Histogram, goal: Goal, most: int) -> Partition:
     cells, rows = cells_of(histogram, goal)
     if len(rows) < 2 or most < 2:
         return Partition()
-    runs = Runs(goal.objective, cells.mass, rows, goal.min_rows)
+    runs = Runs(goal.objective, cells.statistics, rows, goal.min_rows)
     column, least = histogram.column, 1 + goal.is_fork
     given = _given_starts(cells, goal.cuts[column]) if column in goal.cuts else None
     allowed = np.arange(1, len(rows)) if given is None else np.array(list(given), dtype=np.intp)
@@ -171,7 +178,7 @@ def _intervals(histogram: Histogram, goal: Goal, most: int) -> Partition:
     elif given is not None:
         starts = runs.among(allowed, most, least)
     elif isinstance(goal.objective, Accuracy):
-        starts = optimal.interval_starts(cells.mass, goal.objective.penalty)
+        starts = optimal.interval_starts(cells.statistics, goal.objective.penalty)
         if len(starts) >= most or not runs.fits(starts):
             starts = runs.best(most, hints=starts)
     else:

@@ -49,7 +49,7 @@ class Cells:
     low: Array
     high: Array
     # What the objective adds up, by cell: for classes, each one's weight in rows.
-    mass: Array
+    statistics: Array
     # The size of each cell, with no regard to class weights.
     size: Array
     # The classes in the whole table, and whether the column has missing values there.

@@ -8,9 +8,9 @@ from oner_sql.metrics.tally import ROWS
 from oner_sql.schema.columns import Ordinal
 from oner_sql.schema.ordinals import Array
 from oner_sql.splitting.candidates import UNSEEN, Goal, Partition
+from oner_sql.splitting.criteria.accuracy import Accuracy
+from oner_sql.splitting.criteria.base import Likelihood
 from oner_sql.splitting.histogram import Histogram
-from oner_sql.splitting.objectives.accuracy import Accuracy
-from oner_sql.splitting.objectives.base import Likelihood
 from oner_sql.splitting.runs import Runs
 
 # With more levels, OneR ranks a column by its leave-one-out count, so that memorising loses.
@@ -30,48 +30,54 @@ def as_given(histogram: Histogram, groups: Sequence[Sequence[Ordinal]]) -> Array
 
 
 def memorised(histogram: Histogram, objective: Accuracy, table: Array) -> float:
-    """The mass that goes wrong when each row is predicted from the other rows of its level."""
-    mass, rows = objective.mass(histogram.tally), histogram.tally[:, ROWS]
-    slots, top = np.arange(len(mass)), mass.argmax(axis=1)
-    without = mass.copy()
-    without[slots, top] -= mass[slots, top] / np.maximum(rows[slots, top], 1)
+    """The weight that is wrong when each row is predicted from the other rows of its level."""
+    statistics, rows = objective.statistics(histogram.tally), histogram.tally[:, ROWS]
+    slots, top = np.arange(len(statistics)), statistics.argmax(axis=1)
+    without = statistics.copy()
+    without[slots, top] -= statistics[slots, top] / np.maximum(rows[slots, top], 1)
     predicted = np.where(without.max(axis=1) > 0, without.argmax(axis=1), objective.majority)
     # Only levels that share a rule by their own class have been memorised in full.
-    lost = float(mass[slots, top] @ (predicted != top))
-    given_up = float(mass.max(axis=1).sum() - objective.mass(table).max(axis=1).sum())
+    lost = float(statistics[slots, top] @ (predicted != top))
+    given_up = float(statistics.max(axis=1).sum() - objective.statistics(table).max(axis=1).sum())
     return max(lost - given_up, 0.0)
 
 
 def best_sets(histogram: Histogram, goal: Goal, most: int) -> Partition:
     objective, filled = goal.objective, histogram.rows > 0
-    mass, rows = objective.mass(histogram.cells[filled]), histogram.rows[filled]
+    statistics, rows = objective.statistics(histogram.cells[filled]), histogram.rows[filled]
     if len(rows) < 2 or most < 2:
         return Partition(sets=_numbered(histogram, np.zeros(len(rows), np.intp)))
     if isinstance(objective, Accuracy):
-        sets = _by_class(objective, mass, rows, most, goal.min_rows)
+        sets = _by_class(objective, statistics, rows, most, goal.min_rows)
     else:
         assert isinstance(objective, Likelihood)
-        found = [_in_order(goal, key, mass, rows, most) for key in objective.orders(mass)]
+        found = [
+            _in_order(goal, key, statistics, rows, most) for key in objective.orders(statistics)
+        ]
         net, sets = max(found, key=lambda each: each[0])
-        is_noise = net <= objective.level_charge(mass, int(sets.max()) + 1)
+        is_noise = net <= objective.level_charge(statistics, int(sets.max()) + 1)
         if is_noise and not goal.is_fork:
             sets[:] = 0
     return Partition(sets=_numbered(histogram, sets))
 
 
-def _in_order(goal: Goal, key: Array, mass: Array, rows: Array, most: int) -> tuple[float, Array]:
+def _in_order(
+    goal: Goal, key: Array, statistics: Array, rows: Array, most: int
+) -> tuple[float, Array]:
     order = np.argsort(key.round(9), kind="stable")
-    runs = Runs(goal.objective, mass[order], rows[order], goal.min_rows)
+    runs = Runs(goal.objective, statistics[order], rows[order], goal.min_rows)
     starts = runs.best(most, 1 + goal.is_fork)
     return runs.net(starts), np.searchsorted(starts, np.argsort(order), side="right")
 
 
-def _by_class(objective: Accuracy, mass: Array, rows: Array, most: int, least_rows: float) -> Array:
+def _by_class(
+    objective: Accuracy, statistics: Array, rows: Array, most: int, least_rows: float
+) -> Array:
     """Each level goes to its heaviest class, among those that are worth a rule."""
     # Ties go to the first class in this order.
-    classes = np.argsort(-mass.sum(axis=0), kind="stable")
+    classes = np.argsort(-statistics.sum(axis=0), kind="stable")
     while True:
-        among = mass[:, classes]
+        among = statistics[:, classes]
         sets = among.argmax(axis=1)
         used = np.unique(sets)
         if len(used) < len(classes):

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from oner_sql.schema.ordinals import Array
+from oner_sql.splitting.criteria.base import Criterion, Likelihood
 from oner_sql.splitting.histogram import even_starts, sum_runs
-from oner_sql.splitting.objectives.base import Likelihood, Objective
 
 _EDGES = 96
 _MOST_HINTS = 200
@@ -19,8 +19,8 @@ _PATIENCE = 4
 class Runs:
     """Cells to cut into runs. A cutting is the first cell of each run but the first."""
 
-    objective: Objective
-    mass: Array
+    objective: Criterion
+    statistics: Array
     rows: Array
     least_rows: float = 0
 
@@ -29,7 +29,7 @@ class Runs:
         cells = len(self.rows)
         if most < 2 or cells < 2:
             return []
-        sums, rows = _running(self.mass), _running(self.rows)
+        sums, rows = _running(self.statistics), _running(self.rows)
         if most == 2:
             cut = self._best_cut(sums, rows, 0, cells)
             options = [[]] if cut is None else [[cut]] if least > 1 else [[], [cut]]
@@ -53,7 +53,9 @@ class Runs:
 
     def among(self, allowed: Array, most: int, least: int = 1) -> list[int]:
         """The same, where runs may begin only at the allowed cells."""
-        merged = replace(self, mass=sum_runs(self.mass, allowed), rows=sum_runs(self.rows, allowed))
+        merged = replace(
+            self, statistics=sum_runs(self.statistics, allowed), rows=sum_runs(self.rows, allowed)
+        )
         return [int(allowed[start - 1]) for start in merged.best(most, least)]
 
     def monotonic(self, rises: bool, allowed: Array, most: int, least: int = 1) -> list[int]:
@@ -61,7 +63,7 @@ class Runs:
         from scipy.optimize import isotonic_regression
 
         assert isinstance(self.objective, Likelihood)
-        trend, weight = self.objective.trend(sum_runs(self.mass, allowed))
+        trend, weight = self.objective.trend(sum_runs(self.statistics, allowed))
         blocks = isotonic_regression(trend, weights=weight, increasing=rises).blocks
         return self.among(allowed[blocks[1:-1] - 1], most, least)
 
@@ -70,11 +72,13 @@ class Runs:
 
     def net(self, starts: Sequence[int]) -> float:
         score = self.objective.score
-        gain = score(sum_runs(self.mass, np.array(starts))).sum() - score(self.mass.sum(axis=0))
+        gain = score(sum_runs(self.statistics, np.array(starts))).sum() - score(
+            self.statistics.sum(axis=0)
+        )
         return self.objective.net(float(gain), len(starts))
 
-    def _scores(self, mass: Array, rows: Array) -> Array:
-        return np.where(rows >= max(self.least_rows, 1), self.objective.score(mass), -np.inf)
+    def _scores(self, statistics: Array, rows: Array) -> Array:
+        return np.where(rows >= max(self.least_rows, 1), self.objective.score(statistics), -np.inf)
 
     def _best_cut(self, sums: Array, rows: Array, first: int, end: int) -> int | None:
         inner = slice(first + 1, end)

@@ -10,8 +10,9 @@ from sqlglot import exp
 from oner_sql.rules import nodes
 from oner_sql.rules.nodes import Branch, Leaf, Split
 from oner_sql.rules.stats import ClassCounts
+from oner_sql.rules.target import Target
 from oner_sql.rules.tests import JOINT_TURN, Comparison, Interval, Levels, intervals
-from oner_sql.rules.tree import Target, Tree
+from oner_sql.rules.tree import Tree
 from oner_sql.schema.columns import Column, Kind, Value
 from oner_sql.sql.writer import Node, Writer, all_of, any_of, case, negated, number, verbatim
 

@@ -38,7 +38,9 @@ class Term:
         return self._joined(exp.Mul, other, self)
 
 
-def _operand(writer: Writer, value: Term | float) -> Node:
+def _operand(writer: Writer, value: Term | float | None) -> Node:
+    if value is None:
+        return exp.Null()
     if not isinstance(value, Term):
         return writer.double(float(value))
     return exp.Paren(this=value.node) if isinstance(value.node, exp.Binary) else value.node

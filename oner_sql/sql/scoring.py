@@ -10,7 +10,8 @@ from sqlglot import exp
 
 from oner_sql.errors import InputError, printable, quoted, suggestion
 from oner_sql.metrics import drift
-from oner_sql.rules.tree import Target, Tree
+from oner_sql.rules.target import Target
+from oner_sql.rules.tree import Tree
 from oner_sql.schema.checks import as_tuple
 from oner_sql.schema.columns import Column, Kind, Value, spell
 from oner_sql.sql.case import CaseBuilder, laid_out, predictions, rule_numbers

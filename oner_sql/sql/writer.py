@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from decimal import Decimal
 from functools import cache, reduce
@@ -102,6 +103,23 @@ def _templates() -> jinja2.Environment:
     )
 
 
+@dataclass(frozen=True, kw_only=True)
+class ComputedColumn(Column):
+    """An expression of ours, which can stand for a column: as a target, or as a split's feature."""
+
+    # The source's columns that it reads, by the names that `expression` knows them by.
+    inputs: Mapping[str, Column] = field(compare=False)
+    expression: Callable[["Writer", Mapping[str, Column]], Node] = field(compare=False)
+
+    @property
+    def sources(self) -> list[Column]:
+        return list(self.inputs.values())
+
+    def in_table(self, found: Mapping[str, Column]) -> Column:
+        inputs = {name: column.in_table(found) for name, column in self.inputs.items()}
+        return replace(self, inputs=inputs)
+
+
 class Writer:
     """Spells names, values and templates in one dialect."""
 
@@ -148,6 +166,8 @@ class Writer:
         return verbatim(identifier.sql(like) if like else self.sql(identifier))
 
     def column(self, column: Column, qualified: bool = True) -> Node:
+        if isinstance(column, ComputedColumn):
+            return exp.Paren(this=column.expression(self, column.inputs))
         if column.part is not None:
             return self._date_part(column.part, qualified)
         name = self.sql(self.name(column.name, column.keeps_case))

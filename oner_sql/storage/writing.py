@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from oner_sql.errors import InputError
-from oner_sql.metrics import significance
+from oner_sql.metrics import claims
 from oner_sql.metrics.tally import evidence_of
 from oner_sql.results.bins import Bins
 from oner_sql.results.evaluation import Evaluation
@@ -61,7 +61,7 @@ def _for_readers(fit: Fit) -> dict[str, Any]:
         "target": tree.target.column.name,
         "classes": [jsonable(label) for label in tree.target.classes],
         **_figures(fit.training),
-        "beats_baseline": significance.beats_baseline(tree),
+        "beats_baseline": claims.beats_baseline(tree),
         "feature": None if split is None else split.feature.name,
         "features": [column.name for column in tree.sources],
         "cuts": [] if split is None else [jsonable(cut) for cut in split.cuts],

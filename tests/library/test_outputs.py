@@ -19,7 +19,7 @@ import xlsxwriter
 from matplotlib.figure import Figure
 
 import oner_sql
-from oner_sql.scoring import output
+from oner_sql.outputs import output
 from tests.support.tables import IRIS
 
 PROGRAM = [sys.executable, "-m", "oner_sql"]

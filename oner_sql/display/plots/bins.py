@@ -11,7 +11,7 @@ from oner_sql.display.colours import colours
 from oner_sql.display.outline import Twig
 from oner_sql.display.plots import canvas
 from oner_sql.display.plots.canvas import HIGH, INK, SOFT
-from oner_sql.metrics import significance
+from oner_sql.metrics import claims
 from oner_sql.metrics.tally import evidence_of
 from oner_sql.rules.clauses import Range
 from oner_sql.rules.tree import Tree
@@ -51,7 +51,7 @@ def of_column(binned: "Bins", name: str, ax: "Axes") -> "Axes":
     if evidence is not None:
         notes = ["" if i is None else f"WoE {evidence[0][i]:+.2f}" for i in own]
         _levels(tree, twigs, tree.target.evidence_for, notes, ax)
-        chance = ", may be chance" * (len(twigs) > 1 and not significance.is_significant(tree))
+        chance = ", may be chance" * (len(twigs) > 1 and not claims.is_significant(tree))
         title += f" (IV {figure(evidence[1])}{chance})"
     elif tree.predicts == "mean":
         _levels(tree, twigs, None, [""] * len(twigs), ax)

@@ -10,7 +10,7 @@ import numpy as np
 from oner_sql.display.blocks import label, measured, percent, plural, shortened
 from oner_sql.display.colours import colours
 from oner_sql.errors import InputError, MissingPackageError, printable, quoted
-from oner_sql.metrics import drift, significance
+from oner_sql.metrics import claims, drift
 from oner_sql.rules.tree import Tree
 
 if TYPE_CHECKING:
@@ -115,7 +115,7 @@ def result(tree: Tree) -> str:
         f"{plural(len(tree.rules), 'rule')} on {plural(tree.rows, 'row')}: "
         f"{name} {measured(name, reached)}{against}"
         + ", which is no finding"
-        * (not significance.beats_baseline(tree))
+        * (not claims.beats_baseline(tree))
     )
 
 

@@ -29,7 +29,7 @@ class Method:
 
 
 def _holte(cells: Cells, options: Options) -> list[Ordinal]:
-    return holte.midpoints(cells, holte.interval_starts(cells.mass, options.bucket_rows))
+    return holte.midpoints(cells, holte.interval_starts(cells.statistics, options.bucket_rows))
 
 
 def _as_in_r(cells: Cells, bins: int, cut: Callable[[points.Line], list[float]]) -> list[Ordinal]:

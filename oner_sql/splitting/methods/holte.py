@@ -12,22 +12,22 @@ from oner_sql.splitting.histogram import Cells
 from oner_sql.splitting.methods import points
 
 
-def interval_starts(mass: Array, min_bucket: int) -> list[int]:
+def interval_starts(statistics: Array, min_bucket: int) -> list[int]:
     """The first value of each interval but the first.
 
     Where a bucket would end is worked out for every possible start at once, which leaves
     one step per bucket for Python.
     """
-    count = len(mass)
-    running = np.zeros((mass.shape[1], count + 1))
-    np.cumsum(mass.T, axis=1, out=running[:, 1:])
+    count = len(statistics)
+    running = np.zeros((statistics.shape[1], count + 1))
+    np.cumsum(statistics.T, axis=1, out=running[:, 1:])
     full = np.full(count, count)
     for of_class in running:
         np.minimum(full, np.searchsorted(of_class, of_class[:-1] + min_bucket), out=full)
     bucket_top = (running[:, full] - running[:, :-1]).argmax(axis=0)
 
     # A full bucket goes on through the run of values whose own top class is the bucket's.
-    value_top = np.append(mass.argmax(axis=1), -1)
+    value_top = np.append(statistics.argmax(axis=1), -1)
     run_ends = np.append(np.flatnonzero(np.diff(value_top)) + 1, count + 1)
     run_end = np.repeat(run_ends, np.diff(run_ends, prepend=0))
     following = np.where(value_top[full] == bucket_top, run_end[full], full)

@@ -22,26 +22,26 @@ def on_grid(penalty: float) -> float:
     return (math.floor(penalty * _GRAIN) + 0.5) / _GRAIN
 
 
-def interval_starts(mass: Array, penalty: float) -> list[int]:
+def interval_starts(statistics: Array, penalty: float) -> list[int]:
     """The first cell of each interval but the first.
 
     Of equally good rules, the last interval gets the smallest class, then the earliest start.
     """
-    running = _running(mass)
+    running = _running(statistics)
     best, last_class = _best_prefixes(running, penalty)
-    starts = [len(mass)]
+    starts = [len(statistics)]
     while end := starts[-1]:
         starts.append(int((best[:end] - running[last_class[end], :end]).argmax()))
     return starts[-2:0:-1]
 
 
-def best_score(mass: Array, penalty: float) -> float:
-    return float(_best_prefixes(_running(mass), penalty)[0][-1] + penalty)
+def best_score(statistics: Array, penalty: float) -> float:
+    return float(_best_prefixes(_running(statistics), penalty)[0][-1] + penalty)
 
 
-def _running(mass: Array) -> Array:
-    running = np.zeros((mass.shape[1], len(mass) + 1))
-    np.cumsum(mass.T, axis=1, out=running[:, 1:])
+def _running(statistics: Array) -> Array:
+    running = np.zeros((statistics.shape[1], len(statistics) + 1))
+    np.cumsum(statistics.T, axis=1, out=running[:, 1:])
     return running
 
 

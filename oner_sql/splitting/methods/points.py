@@ -107,7 +107,7 @@ class Line:
     cells: Cells
     low: Array
     high: Array
-    mass: Array
+    statistics: Array
     size: Array
     origin: Decimal
     unit: float
@@ -125,7 +125,9 @@ class Line:
         origin = first if float(last) - float(first) < largest * 1e-6 else 0
         unit = 1.0 if 1e-100 < largest < 1e100 else 2.0 ** (math.frexp(largest)[1] - 1)
         low, high = ((values - origin).astype(float) / unit for values in (low, high))
-        return cls(cells, low, high, cells.mass[finite], cells.size[finite], Decimal(origin), unit)
+        return cls(
+            cells, low, high, cells.statistics[finite], cells.size[finite], Decimal(origin), unit
+        )
 
     @property
     def centres(self) -> Array:

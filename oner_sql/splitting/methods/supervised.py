@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from oner_sql.metrics.stats import entropy_mass
+from oner_sql.metrics.stats import total_entropy
 from oner_sql.schema.ordinals import Array
 from oner_sql.splitting.methods.points import Line
 
@@ -22,24 +22,26 @@ class Pair:
 
     low: Array
     high: Array
-    mass: Array
+    statistics: Array
     means: tuple[float, float]
 
 
 def raw_cuts(between: Callable[[Pair], float], line: Line) -> list[float]:
-    totals = line.mass.sum(axis=0)
+    totals = line.statistics.sum(axis=0)
     centres = line.centres
     means = {
-        label: float(np.sum(centres * line.mass[:, label], dtype=np.longdouble) / totals[label])
+        label: float(
+            np.sum(centres * line.statistics[:, label], dtype=np.longdouble) / totals[label]
+        )
         for label in np.flatnonzero(totals).tolist()
     }
     if len(means) == 1 and between is logreg:
         return list(means.values())
     cuts = []
     for lower, upper in pairwise(sorted(means, key=means.__getitem__)):
-        mass = line.mass[:, [lower, upper]]
-        held = mass.any(axis=1)
-        pair = Pair(line.low[held], line.high[held], mass[held], (means[lower], means[upper]))
+        statistics = line.statistics[:, [lower, upper]]
+        held = statistics.any(axis=1)
+        pair = Pair(line.low[held], line.high[held], statistics[held], (means[lower], means[upper]))
         cuts.append(between(pair))
     return cuts
 
@@ -50,10 +52,10 @@ def naive(pair: Pair) -> float:
 
 def logreg(pair: Pair) -> float:
     """Where the odds are even, by R's own iteration: classes that separate have no best fit."""
-    cell, is_upper = np.nonzero(pair.mass)
+    cell, is_upper = np.nonzero(pair.statistics)
     if cell[0] == cell[-1]:
         return naive(pair)
-    x, rows = (pair.low[cell] + pair.high[cell]) / 2, pair.mass[cell, is_upper]
+    x, rows = (pair.low[cell] + pair.high[cell]) / 2, pair.statistics[cell, is_upper]
 
     def fit_of(log_odds: Array) -> tuple[Array, Array, float]:
         odds = np.exp(np.clip(log_odds, -_MAX_LOG_ODDS, _MAX_LOG_ODDS))
@@ -84,11 +86,11 @@ def logreg(pair: Pair) -> float:
 
 def infogain(pair: Pair) -> float:
     """The split that leaves the least entropy. Unlike R, this tries every split."""
-    left = np.cumsum(pair.mass, axis=0)
+    left = np.cumsum(pair.statistics, axis=0)
     right = np.maximum(left[-1] - left, 0)
-    remaining = (entropy_mass(left) + entropy_mass(right)) / left[-1].sum()
+    remaining = (total_entropy(left) + total_entropy(right)) / left[-1].sum()
     split = int(np.argmax(remaining <= remaining.min() + 1e-13))
     # R cuts on a value that both classes share, and otherwise halfway to the next.
-    if pair.mass[split].all() or split == len(left) - 1:
+    if pair.statistics[split].all() or split == len(left) - 1:
         return float(pair.high[split])
     return float((pair.high[split] + pair.low[split + 1]) / 2)

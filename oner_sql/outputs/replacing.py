@@ -7,7 +7,7 @@ from oner_sql.engines import catalogue
 from oner_sql.engines.base import Engine
 from oner_sql.engines.catalogue import Attachment, Entry
 from oner_sql.errors import InputError, quoted
-from oner_sql.scoring import lost_columns
+from oner_sql.outputs import lost_columns
 from oner_sql.sources.source import Source
 from oner_sql.sql.relations import Name, dotted
 

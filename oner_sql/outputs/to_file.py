@@ -11,12 +11,12 @@ from sqlglot import exp
 from oner_sql.engines.duck import DuckDBEngine
 from oner_sql.engines.embedded import EmbeddedEngine
 from oner_sql.errors import InputError, quoted
+from oner_sql.outputs import lost_columns, output, to_workbook
+from oner_sql.outputs.fetching import fetched
+from oner_sql.outputs.headers import NotOneTableError, header_of
+from oner_sql.outputs.output import FilePath
+from oner_sql.outputs.selection import RowJob, Selection
 from oner_sql.schema.access import Access
-from oner_sql.scoring import lost_columns, output, to_workbook
-from oner_sql.scoring.fetching import fetched
-from oner_sql.scoring.headers import NotOneTableError, header_of
-from oner_sql.scoring.output import FilePath
-from oner_sql.scoring.selection import RowJob, Selection
 from oner_sql.sql.files import delimiter_of, format_of, strings, suffix_of
 from oner_sql.sql.relations import Scan
 

@@ -10,11 +10,12 @@ import numpy as np
 
 from oner_sql.metrics.tally import ROWS, WEIGHT, as_stats
 from oner_sql.rules.stats import Stats
-from oner_sql.rules.tree import Prediction, Target
+from oner_sql.rules.target import Target
+from oner_sql.rules.tree import Prediction
 from oner_sql.schema.columns import Value
 from oner_sql.schema.ordinals import Array
 
-_Other = TypeVar("_Other", bound="Objective")
+_Other = TypeVar("_Other", bound="Criterion")
 
 _LEAST_NATS = 3.0
 _NATS_FOR_A_BIN = 0.5
@@ -35,8 +36,8 @@ class WeightScale:
 
 
 @dataclass(frozen=True)
-class Objective(ABC):
-    """One objective in one node. It turns tallies into mass, which adds, and mass into a score."""
+class Criterion(ABC):
+    """One objective in one node. It scores statistics, which add."""
 
     predicts: ClassVar[Prediction]
 
@@ -54,12 +55,12 @@ class Objective(ABC):
     for_bins: bool = False
 
     @abstractmethod
-    def mass(self, tally: Array) -> Array:
+    def statistics(self, tally: Array) -> Array:
         """From (..., measure, class) to (..., anything)."""
 
     @abstractmethod
-    def score(self, mass: Array) -> Array:
-        """How well one answer suits the mass on the last axis. More is better."""
+    def score(self, statistics: Array) -> Array:
+        """How well one answer suits the statistics on the last axis. More is better."""
 
     @abstractmethod
     def predict(self, tally: Array) -> Value: ...
@@ -75,7 +76,7 @@ class Objective(ABC):
         """The most that any rules could gain in this node."""
 
     @abstractmethod
-    def level_charge(self, mass: Array, groups: int) -> float:
+    def level_charge(self, statistics: Array, groups: int) -> float:
         """What sorting these levels into that many groups gains by chance."""
 
     def net(self, gain: float, extra_rules: int) -> float:
@@ -102,7 +103,7 @@ class Objective(ABC):
 
     @cached_property
     def leaf_score(self) -> float:
-        return float(self.score(self.mass(self.node)))
+        return float(self.score(self.statistics(self.node)))
 
     @cached_property
     def class_weights(self) -> Array:
@@ -118,16 +119,16 @@ class Objective(ABC):
         return np.asarray(self.class_weights / (self.class_weights.max() * self.scale.unit))
 
 
-class Likelihood(Objective):
+class Likelihood(Criterion):
     """An objective whose score is a log-likelihood, up to a factor."""
 
     @abstractmethod
-    def orders(self, mass: Array) -> list[Array]:
+    def orders(self, statistics: Array) -> list[Array]:
         """Keys to sort levels by, so that those that behave alike are neighbours."""
 
     @abstractmethod
-    def trend(self, mass: Array) -> tuple[Array, Array]:
-        """The prediction for each mass, up to a constant, and its weight."""
+    def trend(self, statistics: Array) -> tuple[Array, Array]:
+        """The prediction for each statistics, up to a constant, and its weight."""
 
     @property
     @abstractmethod

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from oner_sql.errors import InputError, quoted
+from oner_sql.evaluating.tally import Tally, places, tally
 from oner_sql.metrics import drift, paired, scores, stats
 from oner_sql.metrics.tally import ROWS, WEIGHT
 from oner_sql.results.audit import Audit, Segment
@@ -18,7 +19,6 @@ from oner_sql.rules.tree import Tree
 from oner_sql.schema.access import Access, shared_reading
 from oner_sql.schema.columns import Kind, find_column, spell
 from oner_sql.scoring.binding import bound
-from oner_sql.scoring.tally import Tally, places, tally
 from oner_sql.sql import auditing
 
 _LABELS_NAMED = 5

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from oner_sql.display.plots import canvas
-from oner_sql.scoring import output
-from oner_sql.scoring.output import FilePath
+from oner_sql.outputs import output
+from oner_sql.outputs.output import FilePath
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

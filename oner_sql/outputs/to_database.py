@@ -9,9 +9,9 @@ from sqlglot import exp
 from oner_sql.engines import catalogue
 from oner_sql.engines.base import Engine
 from oner_sql.errors import EngineError, InputError, OneRError, quoted
+from oner_sql.outputs.replacing import Replacement, replacement
+from oner_sql.outputs.selection import RowJob
 from oner_sql.schema.columns import Column
-from oner_sql.scoring.replacing import Replacement, replacement
-from oner_sql.scoring.selection import RowJob
 from oner_sql.sql import creating
 from oner_sql.sql.relations import Name, Scan, beside, name_parts, table_scan, tables_read
 from oner_sql.sql.writer import Node

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from oner_sql.errors import InputError
-from oner_sql.scoring.inputs import files_read
-from oner_sql.scoring.output import FilePath
-from oner_sql.scoring.selection import RowJob
-from oner_sql.scoring.to_database import to_database
-from oner_sql.scoring.to_file import to_file
-from oner_sql.scoring.to_frame import to_frame
+from oner_sql.outputs.inputs import files_read
+from oner_sql.outputs.output import FilePath
+from oner_sql.outputs.selection import RowJob
+from oner_sql.outputs.to_database import to_database
+from oner_sql.outputs.to_file import to_file
+from oner_sql.outputs.to_frame import to_frame
 
 
 @dataclass(frozen=True)

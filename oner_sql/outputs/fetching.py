@@ -11,8 +11,8 @@ from sqlglot import exp
 from oner_sql.engines.base import Engine
 from oner_sql.engines.embedded import EmbeddedEngine
 from oner_sql.engines.postgres import PostgresEngine
+from oner_sql.outputs.selection import Selection
 from oner_sql.schema.columns import Column, Kind
-from oner_sql.scoring.selection import Selection
 from oner_sql.sources.text_table import distinct_names
 from oner_sql.sql.relations import Scan
 from oner_sql.sql.scoring import select

@@ -8,14 +8,14 @@ import numpy as np
 from oner_sql.metrics.tally import SQUARES, SUM, WEIGHT
 from oner_sql.rules.stats import Moments, tidy
 from oner_sql.schema.ordinals import Array
-from oner_sql.splitting.objectives.base import Likelihood
+from oner_sql.splitting.criteria.base import Likelihood
 
 _PRIOR_ROWS = 2
 # Sums of squares that cancel to within this share hold nothing but rounding.
 _CANCELLED = 1e-11
 
 
-class Mean(Likelihood):
+class SquaredError(Likelihood):
     """Mass is (deviations from the node's mean, weight), and the score is the squares explained."""
 
     predicts = "mean"
@@ -28,14 +28,14 @@ class Mean(Likelihood):
     def _rows(self) -> float:
         return tidy(float(self.node[WEIGHT, 0] / self.scale.unit))
 
-    def mass(self, tally: Array) -> Array:
+    def statistics(self, tally: Array) -> Array:
         weight = tally[..., WEIGHT, 0]
         centred = tally[..., SUM, 0] - weight * self._mean
         return np.stack([centred / self.scale.unit, weight / self.scale.unit], axis=-1)
 
-    def score(self, mass: Array) -> Array:
-        weight = np.where(mass[..., 1] > 1e-12 * self._rows, mass[..., 1], np.inf)
-        return self.rounded(mass[..., 0] ** 2 / weight * (self.loss > 0), self.loss)
+    def score(self, statistics: Array) -> Array:
+        weight = np.where(statistics[..., 1] > 1e-12 * self._rows, statistics[..., 1], np.inf)
+        return self.rounded(statistics[..., 0] ** 2 / weight * (self.loss > 0), self.loss)
 
     def predict(self, tally: Array) -> float:
         stats = self.stats(tally)
@@ -61,15 +61,15 @@ class Mean(Likelihood):
         left = max(self.loss - gain, 1e-7 * self.loss)
         return self.loss - left * math.exp(min(2 * self.nats * extra_rules / self._rows, 50))
 
-    def level_charge(self, mass: Array, groups: int) -> float:
-        left = max(self.loss - float(self.score(mass).sum()), 0)
-        spare = self._rows - len(mass)
-        variance = left / spare if spare >= len(mass) / 2 else self.loss / self._rows
-        return 2 * variance * self.nats_for_levels(len(mass), groups)
+    def level_charge(self, statistics: Array, groups: int) -> float:
+        left = max(self.loss - float(self.score(statistics).sum()), 0)
+        spare = self._rows - len(statistics)
+        variance = left / spare if spare >= len(statistics) / 2 else self.loss / self._rows
+        return 2 * variance * self.nats_for_levels(len(statistics), groups)
 
-    def orders(self, mass: Array) -> list[Array]:
+    def orders(self, statistics: Array) -> list[Array]:
         spread = math.sqrt(self.loss / self._rows) or 1.0
-        return [mass[:, 0] / (mass[:, 1] + _PRIOR_ROWS) / spread]
+        return [statistics[:, 0] / (statistics[:, 1] + _PRIOR_ROWS) / spread]
 
-    def trend(self, mass: Array) -> tuple[Array, Array]:
-        return mass[..., 0] / np.maximum(mass[..., 1], 1e-300), mass[..., 1]
+    def trend(self, statistics: Array) -> tuple[Array, Array]:
+        return statistics[..., 0] / np.maximum(statistics[..., 1], 1e-300), statistics[..., 1]

@@ -8,8 +8,8 @@ from sqlglot import exp
 
 from oner_sql.engines.embedded import EmbeddedEngine
 from oner_sql.errors import InputError, MissingPackageError
+from oner_sql.outputs.selection import RowJob, Selection
 from oner_sql.schema.columns import Kind
-from oner_sql.scoring.selection import RowJob, Selection
 from oner_sql.sources.source import POSITION
 from oner_sql.sql.relations import Scan
 

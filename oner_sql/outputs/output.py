@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import TypeAlias
 
 from oner_sql.errors import InputError, quoted
-from oner_sql.scoring.inputs import input_files
-from oner_sql.scoring.output_kinds import BINNING, MODEL, PLOT, PLOT_MARK, REPORT, OutputKind
+from oner_sql.outputs.inputs import input_files
+from oner_sql.outputs.output_kinds import BINNING, MODEL, PLOT, PLOT_MARK, REPORT, OutputKind
 from oner_sql.signals import unwinding_on_termination
 
 __all__ = [

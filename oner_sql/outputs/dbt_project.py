@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from oner_sql.errors import InputError, quoted
-from oner_sql.scoring.output import check_output, whole_file
+from oner_sql.outputs.output import check_output, whole_file
 from oner_sql.sql.dbt import DbtFiles
 
 # The heading of a model or a test, and the description of a model.

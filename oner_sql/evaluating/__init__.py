@@ -1,0 +1,1 @@
+"""Sets predictions against a source's rows: evaluating, auditing and comparing."""

@@ -1,0 +1,135 @@
+"""The sufficient statistics that the engine adds up for each group of rows, by name."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from oner_sql.metrics.arithmetic import Formula
+from oner_sql.rules.stats import ClassCounts, Moments, Stats, tidy
+from oner_sql.schema.ordinals import Array
+
+_MEAN_DIGITS = 11
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Sums(ABC):
+    """The sums of any number of groups. Indexing picks groups, and sums of groups add.
+
+    The array's last two axes are the sum and the class, and those before them are the groups'.
+    Along the sum's axis come the rows, each of `terms`, and the weight. Without terms or a weight
+    column, one entry may serve as both the rows and the weight.
+    """
+
+    # What is summed besides the rows and their weight: functions of a row's deviation from some
+    # centre, each times the row's weight.
+    terms: ClassVar[Mapping[str, Formula]] = {}
+
+    array: Array
+
+    @classmethod
+    def concatenated(cls, parts: Sequence[Self]) -> Self:
+        """Return the groups of all the parts, one after another."""
+        return cls(np.concatenate([part.array for part in parts]))
+
+    @classmethod
+    def stacked(cls, parts: Sequence[Self]) -> Self:
+        """Return the parts along a new first axis."""
+        return cls(np.stack([part.array for part in parts]))
+
+    def __len__(self) -> int:
+        return len(self.array)
+
+    def __getitem__(self, groups: Any) -> Self:
+        return type(self)(self.array[groups])
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(self.array + other.array)
+
+    def __sub__(self, other: Self) -> Self:
+        return type(self)(self.array - other.array)
+
+    def total(self, axis: int | tuple[int, ...] = 0) -> Self:
+        """Return the sums with the groups along an axis added together."""
+        return type(self)(self.array.sum(axis=axis))
+
+    @property
+    def class_rows(self) -> Array:
+        """The rows, by group and class."""
+        return self.array[..., 0, :]
+
+    @property
+    def class_weights(self) -> Array:
+        """The weight, by group and class."""
+        return self.array[..., -1, :]
+
+    @property
+    def rows(self) -> Array:
+        """The rows of each group."""
+        return np.asarray(self.class_rows.sum(axis=-1))
+
+    @property
+    def weight(self) -> Array:
+        """The weight of each group."""
+        return np.asarray(self.class_weights.sum(axis=-1))
+
+    @abstractmethod
+    def to_stats(self, centre: float) -> Stats:
+        """Return one group's sums as a leaf keeps them. Any deviations are from `centre`."""
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class ClassSums(Sums):
+    """The rows and the weight of each class."""
+
+    @property
+    def is_weighted(self) -> bool:
+        return bool(self.array.shape[-2] > 1)
+
+    def to_stats(self, centre: float) -> ClassCounts:
+        counts = tuple(self.class_rows.astype(np.int64).tolist())
+        if not self.is_weighted:
+            return ClassCounts(counts)
+        return ClassCounts(counts, tuple(map(tidy, self.class_weights.tolist())))
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class MomentSums(Sums):
+    """The moments of a numeric target about some centre. All its rows are of one class."""
+
+    terms: ClassVar[Mapping[str, Formula]] = {
+        "sum": lambda deviation, arithmetic: deviation,
+        "squares": lambda deviation, arithmetic: deviation * deviation,
+        "distance": lambda deviation, arithmetic: arithmetic.call("abs", deviation),
+    }
+
+    @property
+    def deviations(self) -> Array:
+        """The weighted sum of each group's deviations."""
+        return self.array[..., 1, 0]
+
+    @property
+    def squares(self) -> Array:
+        """The weighted sum of each group's squared deviations."""
+        return self.array[..., 2, 0]
+
+    @property
+    def absolute_deviations(self) -> Array:
+        """The weighted sum of each group's absolute deviations; zero if it was not counted."""
+        return self.array[..., 3, 0]
+
+    def to_stats(self, centre: float) -> Moments:
+        rows, deviations, squares, absolute, weight = self.array[:, 0].tolist()
+        if not weight:
+            return Moments(int(rows), 0.0, 0.0, 0.0, 0.0)
+        # The mean keeps as many digits as its deviations have, however large the centre is.
+        scale = max((squares / weight) ** 0.5, abs(centre) * 1e-4, 1e-280)
+        decimals = _MEAN_DIGITS - math.floor(np.log10(scale))
+        mean = round(centre + deviations / weight, decimals) + 0.0  # never -0.0
+        spread = max(squares - deviations * deviations / weight, 0.0)
+        is_only_rounding = spread <= 1e-12 * squares
+        spread = 0.0 if is_only_rounding else float(f"{spread:.9g}")
+        return Moments(int(rows), tidy(weight), mean, spread, float(f"{absolute:.9g}"))

@@ -1,0 +1,1 @@
+"""Writes rows, models and pictures to files, tables, views and frames, and loses nothing."""

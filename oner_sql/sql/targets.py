@@ -1,0 +1,27 @@
+"""The value that is predicted, as a column."""
+
+from collections.abc import Mapping
+
+from oner_sql.metrics.arithmetic import Formula
+from oner_sql.schema.columns import Column, Kind
+from oner_sql.sql.formulas import InSql, Term
+from oner_sql.sql.writer import ComputedColumn, Node, Writer, case, cast, negated
+
+
+def predicted_column(target: Column, formula: Formula | None) -> Column:
+    """Return the target itself or, given a formula, that function of it.
+
+    The function is missing where the target is, and where the formula gives an unknown.
+    """
+    if formula is None:
+        return target
+
+    def expression(writer: Writer, inputs: Mapping[str, Column]) -> Node:
+        column = inputs[target.name]
+        value = Term(writer, cast(writer.value(column), "DOUBLE"))
+        is_present = negated(writer.is_missing(writer.column(column), column.kind))
+        return case([(is_present, formula(value, InSql(writer)).node)])
+
+    return ComputedColumn(
+        target.name, Kind.FLOAT, inputs={target.name: target}, expression=expression
+    )
