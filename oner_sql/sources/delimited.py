@@ -1,147 +1,132 @@
-"""CSV and TSV files, read as text by DuckDB."""
+"""This module reads CSV and TSV files. Python sniffs their layout, and DuckDB reads their text."""
 
 import csv
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
-
-from sqlglot import exp
 
 from oner_sql.engines.embedded import EmbeddedEngine
 from oner_sql.errors import EngineError, InputError, quoted
-from oner_sql.sources.layout import REPEAT, Layout, bare, layout_of, split
-from oner_sql.sources.local_files import TextFile, not_utf8, scratch_file
-from oner_sql.sources.records import is_note
+from oner_sql.sources.casting import cast_table
+from oner_sql.sources.csv_records import not_csv, raw_records, strict_records
+from oner_sql.sources.layout import CsvFile, Layout, sniff_layout
+from oner_sql.sources.local_files import TextFile, write_csv_copy
+from oner_sql.sources.non_data_rows import LEFT_OUT, CsvNonDataRows
 from oner_sql.sources.source import Source, Usage
-from oner_sql.sources.text_table import TextTable, convert, distinct_names
-from oner_sql.sql.files import path_literal, strings
-from oner_sql.sql.writer import Node, Writer, verbatim
+from oner_sql.sources.text_table import TextOrigin, TextTable, distinct_names
+from oner_sql.sql import file_scans
+from oner_sql.sql.file_scans import CsvOptions
 
-Part = tuple[TextFile, Layout]
-
-_MOST_NOTES = 100
-_FAULTS = {
-    "MISSING COLUMNS": "has too few fields, as a truncated file would",
-    "TOO MANY COLUMNS": "has more fields than the header",
-    "UNQUOTED VALUE": "has a quote that is not closed or not doubled",
-}
+# DuckDB's error has these words when a file mixes line ends.
+_MIXED_LINE_ENDS = "state machine"
 
 
-def read(engine: EmbeddedEngine, files: Sequence[TextFile], usage: Usage) -> Source:
-    parts = [(file, layout_of(file, engine.access, usage)) for file in files]
-    is_rewritten = any(layout.needs_rewriting for _, layout in parts)
+def read(engine: EmbeddedEngine, texts: Sequence[TextFile], usage: Usage) -> Source:
+    """Return CSV files with the same columns as one source."""
+    files = [CsvFile(text, sniff_layout(text, engine.access, usage)) for text in texts]
+    is_rewritten = any(file.layout.needs_rewriting for file in files)
     try:
-        ready = [_rewritten(engine, *part) for part in parts] if is_rewritten else parts
-        source = convert(engine, text_table(engine, ready, usage), usage)
+        if is_rewritten:
+            source = _read_copies(engine, files, usage)
+        else:
+            source = _read_in_place(engine, files, usage)
     except EngineError as error:
-        if "state machine" not in str(error):  # which is how DuckDB meets mixed line ends
+        if _MIXED_LINE_ENDS not in str(error):
             raise
-        is_rewritten, ready = True, [_rewritten(engine, *part) for part in parts]
-        source = convert(engine, text_table(engine, ready, usage), usage)
-    layout = parts[0][1]
-    untidy = is_rewritten or any(note.startswith("Left out") for note in source.notes)
-    found = {"skip": layout.title or engine.access.skip, "padded": layout.padded, "untidy": untidy}
-    return replace(source, reading={**source.reading, **found, **unnamed(layout)})
+        is_rewritten = True
+        source = _read_copies(engine, files, usage)
+
+    layout = files[0].layout
+    has_non_data = any(note.startswith(LEFT_OUT) for note in source.notes)
+    reading = {
+        **source.reading,
+        **header_reading(layout),
+        "skip": layout.title_records if layout.title_records else engine.access.skip,
+        "padded": layout.padded,
+        "untidy": is_rewritten or has_non_data,
+    }
+    return replace(source, reading=reading)
 
 
-def unnamed(layout: Layout) -> dict[str, int]:
-    return {} if layout.has_header else {"unnamed": len(layout.names)}
+def header_reading(layout: Layout) -> dict[str, int]:
+    """Return what a model remembers of a file without a header: its number of columns."""
+    if layout.has_header:
+        return {}
+    return {"unnamed": len(layout.names)}
 
 
-def saved(engine: EmbeddedEngine, title: str, rows: Iterable[Iterable[str | None]]) -> TextFile:
-    """Rows that Python read, as a plain CSV file for DuckDB."""
-    copy = scratch_file(engine)
-    with copy.open("w", encoding="utf-8", newline="") as out:
-        csv.writer(out).writerows(rows)
-    return TextFile(title, copy, ",")
+def _read_in_place(engine: EmbeddedEngine, files: Sequence[CsvFile], usage: Usage) -> Source:
+    return cast_table(engine, text_table(engine, files, usage), usage)
 
 
-def _rewritten(engine: EmbeddedEngine, file: TextFile, layout: Layout) -> Part:
-    with file.opened() as text:
-        rows = split(text, layout.delimiter, strict=not layout.padded)
+def _read_copies(engine: EmbeddedEngine, files: Sequence[CsvFile], usage: Usage) -> Source:
+    return _read_in_place(engine, [_rewritten(engine, file) for file in files], usage)
+
+
+def _rewritten(engine: EmbeddedEngine, file: CsvFile) -> CsvFile:
+    """Return a copy of a file in plain CSV, for one that Python can split and DuckDB cannot."""
+    layout = file.layout
+    with file.text.opened() as lines:
+        if layout.padded:  # spaces may follow a closing quote
+            records = raw_records(lines, layout.delimiter)
+        else:
+            records = strict_records(lines, layout.delimiter)
         try:
-            return saved(engine, file.title, rows), layout
+            return CsvFile(write_csv_copy(engine, file.text.title, records), layout)
         except csv.Error as error:
-            raise InputError(f"{file} is not laid out as CSV ({error}); check its quotes") from None
+            raise not_csv(file.text.title, error) from None
 
 
-def text_table(engine: EmbeddedEngine, parts: Sequence[Part], usage: Usage) -> TextTable:
-    writer, (first_file, first) = engine.writer, parts[0]
-    names, scans, extras = distinct_names(first.names), [], []
-    for file, layout in parts:
-        header = distinct_names(layout.names)
-        if differing := sorted(set(header) ^ set(names)):
-            raise InputError(
-                f"only one of {first_file} and {file} has a column {quoted(differing[0])}; "
-                "narrow the pattern to files with the same columns"
-            )
-        scans.append(
-            {
-                "path": path_literal(writer, str(file.readable)),
-                "delimiter": writer.string(file.delimiter or layout.delimiter),
-                "skip": layout.skipped,
-                "positions": [names.index(name) for name in header],
-                "padded": layout.padded,
-                # DuckDB would take a line break inside the first record for the line end.
-                "is_ours": file.delimiter is not None,
-                "number": _number(file),
-            }
-        )
-        rows = [dict(zip(header, row, strict=False)) for row, _ in layout.extras]
-        extras += [tuple(row.get(name, "") for name in names) for row in rows]
-    relation = writer.fragment(
-        "files/delimited", parts=scans, width=len(names), every_row=usage.every_row
-    )
+def text_table(engine: EmbeddedEngine, files: Sequence[CsvFile], usage: Usage) -> TextTable:
+    """Return CSV files as one table of text, whose columns are in the first file's order."""
+    writer = engine.writer
+    layout = files[0].layout
+    names = distinct_names(layout.names)
+    options = []
+    non_data = []
+    for file in files:
+        _check_same_columns(files[0], file)
+        options.append(_csv_options(file, names))
+        non_data += _non_data_rows(file.layout, names)
+    relation = file_scans.csv_relation(writer, options, len(names), keep_empty_rows=usage.every_row)
+    is_not_data = file_scans.is_among(writer, dict.fromkeys(non_data), len(names))
     return TextTable(
+        TextOrigin.CSV,
         relation,
         names,
-        headings=first.headings or first.names,
-        unnamed={i for i, name in enumerate(first.names) if not name},
-        comma_is_likely=first.delimiter == ";",
-        is_extra=_is_among(writer, dict.fromkeys(extras), len(names)),
-        check=partial(_left_out, engine, parts),
+        headings=layout.headings,
+        unnamed=frozenset(i for i, name in enumerate(layout.names) if not name),
+        non_data=CsvNonDataRows(engine, files, is_not_data),
+        comma_is_likely=layout.delimiter == ";",
     )
 
 
-def _number(file: TextFile) -> int:
-    return abs(hash(file.readable))
+def _check_same_columns(first: CsvFile, other: CsvFile) -> None:
+    differing = set(distinct_names(first.layout.names)) ^ set(distinct_names(other.layout.names))
+    if differing:
+        raise InputError(
+            f"only one of {first.text} and {other.text} has a column {quoted(min(differing))}; "
+            "narrow the pattern to files with the same columns"
+        )
 
 
-def _is_among(writer: Writer, rows: Collection[Sequence[str]], width: int) -> Node:
-    if not rows:
-        return exp.false()
-    # Files that were joined may have a byte order mark before each header.
-    starts = sorted(
-        {mark + row[0] for row in rows for mark in ("", "\N{BYTE ORDER MARK}") if row[0]}
+def _csv_options(file: CsvFile, table_names: list[str]) -> CsvOptions:
+    return CsvOptions(
+        path=str(file.text.path),
+        delimiter=file.delimiter,
+        skip=file.layout.records_above_data,
+        positions=tuple(table_names.index(name) for name in distinct_names(file.layout.names)),
+        padded=file.layout.padded,
+        # Left to itself, DuckDB would take a line break inside the first record for the line end.
+        has_crlf=file.text.is_csv_copy,
+        rejects_id=file.rejects_id,
     )
-    firsts = [*strings(writer, starts), *[verbatim("NULL")] * any(not row[0] for row in rows)]
-    spelt = [strings(writer, row) for row in rows]
-    return writer.fragment("files/is_among", rows=spelt, firsts=firsts, width=width)
 
 
-def _left_out(engine: EmbeddedEngine, parts: Sequence[Part], extra: int) -> list[str]:
-    """The reader sets aside the lines that it cannot split. Only notes and totals may be so."""
-    notes, (_, first) = [], parts[0]
-    if first.title and engine.access.skip is None:
-        notes.append(f"The table was taken from line {first.title + 1}.")
-    reasons = [why for _, layout in parts for _, why in layout.extras if why != REPEAT]
-    for file, layout in parts:
-        sql = engine.writer.render("files/rejects", number=_number(file), limit=_MOST_NOTES + 1)
-        for place, (line, fault, text) in enumerate(engine.rows(sql)):
-            if "ENCODING" in fault:
-                raise not_utf8(f"line {line} of {file}")
-            (record,) = bare(
-                text.strip()[:1000].splitlines()[:1], file.delimiter or layout.delimiter
-            )
-            is_known = any(record == row for row, _ in layout.extras)
-            is_text = record[0].startswith("#") or (is_note(record) and len(layout.names) > 2)
-            if place == _MOST_NOTES or not (is_known or is_text):
-                raise InputError(
-                    f"line {line} of {file} {_FAULTS.get(fault, 'cannot be read')}: "
-                    f"{quoted(text.strip())}; mend or remove it, or check --delimiter and --skip"
-                )
-            extra += 1
-            reasons += [] if is_known else ["lines of text"]
-    reasons = list(dict.fromkeys([*reasons, *[REPEAT] * (extra > len(reasons))]))
-    count = "1 row that is" if extra == 1 else f"{extra:,} rows that are"
-    return [*notes, *[f"Left out {count} not data: {', '.join(reasons)}."] * bool(extra)]
+def _non_data_rows(layout: Layout, table_names: list[str]) -> list[tuple[str, ...]]:
+    """Return a file's non-data records, with their fields in the order of the table's columns."""
+    file_names = distinct_names(layout.names)
+    rows = []
+    for record in layout.non_data:
+        by_name = dict(zip(file_names, record.fields, strict=False))
+        rows.append(tuple(by_name.get(name, "") for name in table_names))
+    return rows

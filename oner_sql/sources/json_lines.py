@@ -1,48 +1,65 @@
-"""JSON lines, or a JSON array of objects, read as text so that values are typed as in a CSV."""
+"""This module reads JSON lines, or a JSON array of objects.
 
-import uuid
-from collections.abc import Sequence
+Values are read as text, so that they get the types that they would get in a CSV file.
+"""
+
+from collections.abc import Iterable, Sequence
 
 from oner_sql.engines.embedded import EmbeddedEngine
 from oner_sql.errors import InputError
-from oner_sql.schema.columns import Column, Kind
+from oner_sql.sources.casting import cast_table
 from oner_sql.sources.local_files import TextFile
 from oner_sql.sources.source import Source, Usage, check_width
-from oner_sql.sources.text_table import TextTable, convert, distinct_names
-from oner_sql.sql.files import path_literal, strings
+from oner_sql.sources.text_table import (
+    StoredTypes,
+    TextOrigin,
+    TextTable,
+    distinct_names,
+    nested_column,
+)
+from oner_sql.sql import file_scans
+from oner_sql.sql.files import path_literal
 from oner_sql.sql.writer import Node
+
+# These are results of DuckDB's json_type.
+_NESTED_TYPES = frozenset({"OBJECT", "ARRAY"})
+_NUMBER_TYPES = frozenset({"DOUBLE", "BIGINT", "UBIGINT"})
 
 
 def keys_of(engine: EmbeddedEngine, paths: Sequence[Node]) -> dict[str, list[str]]:
-    """Return each key with its values' types. The key None stands for what is no object."""
-    return dict(engine.rows(engine.writer.render("files/json_keys", paths=paths)))
+    """Return each key with its values' types. The key None stands for rows that are not objects."""
+    return dict(engine.rows(file_scans.json_keys_statement(engine.writer, paths)))
 
 
 def read(engine: EmbeddedEngine, files: Sequence[TextFile], usage: Usage) -> Source:
-    writer = engine.writer
-    paths = [path_literal(writer, str(file.readable)) for file in files]
-    keys = keys_of(engine, paths)
-    if not keys or None in keys:
+    """Return JSON files as one source, with a column for each key that any row has."""
+    paths = [path_literal(engine.writer, str(file.path)) for file in files]
+    types_by_key = keys_of(engine, paths)
+    if not types_by_key or None in types_by_key:
         raise InputError(f"{files[0]} does not hold one object for each row; export it as records")
+    keys = list(types_by_key)
     check_width(len(keys))
-    names, stored = distinct_names(list(keys)), [set(types) - {"NULL"} for types in keys.values()]
-    pointers = strings(writer, ("/" + key.replace("~", "~0").replace("/", "~1") for key in keys))
-    nested = [i for i, types in enumerate(stored) if types & {"OBJECT", "ARRAY"}]
-    relation = writer.fragment(
-        "files/json_lines",
-        paths=paths,
-        pointers=pointers,
-        passing=usage.passing,
-        mark=writer.string(uuid.uuid4().hex[:12]),
-    )
+    names = distinct_names(keys)
     table = TextTable(
-        relation,
+        TextOrigin.JSON,
+        file_scans.json_relation(engine.writer, paths, keys, usage.passing),
         names,
-        headings=list(keys),
-        declared={i: Column(names[i], Kind.OTHER, "nested") for i in nested},
-        numbers={i for i, types in enumerate(stored) if types <= {"DOUBLE", "BIGINT", "UBIGINT"}},
-        strings={i for i, types in enumerate(stored) if types == {"VARCHAR"}},
-        originals="j",
-        passes_as_stored=usage.passing == "json",
+        headings=keys,
+        stored=_stored_types(names, types_by_key.values()),
     )
-    return convert(engine, table, usage)
+    return cast_table(engine, table, usage)
+
+
+def _stored_types(names: Sequence[str], json_types: Iterable[list[str]]) -> StoredTypes:
+    declared = {}
+    numbers = set()
+    strings = set()
+    for position, found in enumerate(json_types):
+        types = set(found) - {"NULL"}
+        if types & _NESTED_TYPES:
+            declared[position] = nested_column(names[position])
+        elif types <= _NUMBER_TYPES:
+            numbers.add(position)
+        elif types == {"VARCHAR"}:
+            strings.add(position)
+    return StoredTypes(declared, frozenset(numbers), frozenset(strings))

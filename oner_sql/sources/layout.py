@@ -1,200 +1,237 @@
-"""How a CSV file is laid out, as its first and last lines show."""
+"""This module works out how a CSV file is laid out, from its first and last lines."""
 
 import csv
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 from itertools import islice
 
-from oner_sql.errors import InputError, quoted
 from oner_sql.schema.access import Access
-from oner_sql.sources import records
+from oner_sql.sources import record_kinds
+from oner_sql.sources.csv_records import (
+    WHITESPACE,
+    Record,
+    not_csv,
+    raw_records,
+    stripped_records,
+    without_blanks,
+)
+from oner_sql.sources.delimiter_sniffing import sniff_delimiter
+from oner_sql.sources.header_sniffing import TableStart, sniff_start
 from oner_sql.sources.local_files import TextFile, not_utf8
-from oner_sql.sources.records import Record, filled
 from oner_sql.sources.source import Usage, check_width
 
-# In order of preference, where several fit equally well.
-_DELIMITERS = "\t;|,"
-# Stands for any run of spaces and tabs.
-ALIGNED = " "
-REPEAT = "repeats of the header"
-_HEAD_LINES = 100
+# This many lines are read at each end of a file. At the bottom, they must lie within the bytes.
+_SAMPLE_LINES = 100
 _TAIL_BYTES = 2**16
+
+
+class NonDataReason(StrEnum):
+    """A non-data reason is why a record is left out, in the words of the note that says so."""
+
+    FOOTER = "totals or notes at the foot"
+    UNITS = "units under the header"
+    REPEATED_HEADER = "repeats of the header"
+    TEXT_LINE = "lines of text"
+
+
+@dataclass(frozen=True)
+class NonDataRecord:
+    """A non-data record is one that is left out wherever it stands below the header."""
+
+    fields: Record
+    reason: NonDataReason
 
 
 @dataclass(frozen=True)
 class Layout:
+    """A layout says how the lines of one CSV file make a table."""
+
     delimiter: str
-    # One for each field; blank where the header has none.
-    names: Record
+    # There is one for each field. It is blank where the header has none.
+    names: Sequence[str]
     has_header: bool = False
-    # Records before the header.
-    title: int = 0
-    # Whether fields are padded with spaces that are no part of their values.
+    # The number of records above the table.
+    title_records: int = 0
+    # Whether fields have spaces around them that are no part of their values.
     padded: bool = False
-    # Records that are no data, and what each is.
-    extras: Sequence[tuple[Record, str]] = ()
+    non_data: tuple[NonDataRecord, ...] = ()
     # Whether DuckDB would misread the file as it stands.
     needs_rewriting: bool = False
-    # The names with any spaces that they have around them.
-    headings: Sequence[str] = ()
+    # The names with any spaces around them, if those may be meant. Otherwise it is empty.
+    typed_names: Sequence[str] = ()
 
     @property
-    def skipped(self) -> int:
-        return self.title + self.has_header
+    def records_above_data(self) -> int:
+        if self.has_header:
+            return self.title_records + 1
+        return self.title_records
+
+    @property
+    def headings(self) -> Sequence[str]:
+        """Return the names as they pass through to an output."""
+        return self.typed_names if self.typed_names else self.names
 
 
-def split(lines: Iterable[str], delimiter: str, **options: bool) -> Iterator[Record]:
-    if delimiter == ALIGNED:
-        lines, options = (line.expandtabs().strip() for line in lines), {"skipinitialspace": True}
-    return csv.reader(lines, delimiter=delimiter, **options)  # type: ignore[arg-type]
+@dataclass(frozen=True)
+class CsvFile:
+    """A CSV file is a text file together with its layout."""
+
+    text: TextFile
+    layout: Layout
+
+    @property
+    def delimiter(self) -> str:
+        """Return the delimiter on disk. A rewritten copy has its own, and keeps the old layout."""
+        if self.text.delimiter is not None:
+            return self.text.delimiter
+        return self.layout.delimiter
+
+    @property
+    def rejects_id(self) -> int:
+        """Return the number in the name of DuckDB's table of this file's rejected lines."""
+        return abs(hash(self.text.path))
 
 
-def bare(lines: Iterable[str], delimiter: str) -> list[Record]:
-    return [
-        [f.strip() for f in record] for record in split(lines, delimiter, skipinitialspace=True)
-    ]
+@dataclass(frozen=True)
+class _FileEnds:
+    """A file's ends are its first and last records, as one delimiter splits them."""
+
+    delimiter: str
+    first: list[Record]
+    # The first records again, with any spaces around their fields.
+    first_raw: list[Record]
+    last: list[Record]
 
 
-def layout_of(file: TextFile, access: Access, usage: Usage) -> Layout:
-    skip = access.skip or 0
-    with file.opened() as text:
-        lines = list(islice(text, skip + _HEAD_LINES))
-    if "\0" in "".join(lines[:1]):
-        raise not_utf8(str(file))
+def sniff_layout(file: TextFile, access: Access, usage: Usage) -> Layout:
+    """Return a file's layout, as the options give it or else as its lines suggest."""
+    skip = 0 if access.skip is None else access.skip
+    lines = _first_lines(file, skip + _SAMPLE_LINES)
     try:
-        delimiter = file.delimiter or access.delimiter or _likeliest_delimiter(lines[skip:], usage)
-        head, raw = bare(lines, delimiter), list(split(lines, delimiter))
-        tail = [record for line in _last_lines(file) for record in bare([line], delimiter)]
-    except (csv.Error, ValueError) as error:
-        raise InputError(f"{file} is not laid out as CSV ({error}); check its quotes") from None
-    title, has_header = _start(file, head, access, usage)
-    names, rows = head[title], list(filter(filled, head[title + 1 :]))
-    # A separator may end the header alone, or every line.
-    while has_header and not names[-1] and not any(len(row) >= len(names) for row in rows[:1]):
-        names.pop()
-    check_width(len(names))
-    foot = records.foot(tail, rows) if len(names) > 1 else []
-    extras = [(row, "totals or notes at the foot") for row in foot]
-    below = [row for row in rows[1:] if row not in foot]
-    if has_header and below and records.is_units(rows[0], below, access.null):
-        extras.append((rows[0], "units under the header"))
-    # Under a header of numbers, a row that looks the same may well be data.
-    if has_header and len(names) > 1 and not all(map(records.is_number, names)):
-        extras.append((names, REPEAT))
-    starts = {field[0] for row in raw[title + 1 :] for field in row[1:] if field}
-    is_padded = _has_padding(raw[title : title + 1]) and _has_padding(raw[title + 1 :])
-    has_breaks = any(re.search("[\r\n]", field) for row in raw[: title + 1] for field in row)
-    is_padded = is_padded or (starts == {" "} and f"{delimiter} " in "".join(lines))
-    headings = raw[title][: len(names)]
-    is_as_typed = has_header and not is_padded and [each.strip() for each in headings] == names
-    return Layout(
-        delimiter,
-        names if has_header else [f"column{i + 1}" for i in range(len(names))],
-        has_header,
-        title,
-        is_padded,
-        extras,
-        has_breaks or delimiter == ALIGNED,
-        headings if is_as_typed else (),
-    )
-
-
-def _has_padding(rows: Sequence[Record]) -> bool:
-    return any(field != field.strip() for row in rows for field in row)
-
-
-def _last_lines(file: TextFile) -> list[str]:
-    with file.readable.open("rb") as data:
-        data.seek(max(file.readable.stat().st_size - _TAIL_BYTES, 0))
-        return [line.decode(errors="replace") for line in data.read().splitlines()[-_HEAD_LINES:]]
-
-
-def _width(rows: Iterable[Record]) -> tuple[int, int]:
-    """The commonest number of fields, and how many records have it."""
-    widths = Counter(len(row) for row in rows if filled(row))
-    return max(widths.items(), key=lambda item: item[::-1], default=(1, 0))
-
-
-def _names_a_models_column(record: Record, usage: Usage) -> bool:
-    return any(usage.kind_of(field) for field in record)
-
-
-def _likeliest_delimiter(lines: list[str], usage: Usage) -> str:
-    """The one that gives most lines the same number of fields."""
-
-    def fit(delimiter: str) -> int:
-        try:
-            first, *rows = filter(filled, bare(lines, delimiter))
-        except (csv.Error, ValueError):  # a long line that this delimiter does not split, or none
-            return 0
-        width, agreeing = _width([first, *rows])
-        if width == 1 or (len(first) == 1 and _is_lone_header(first, rows, usage)):
-            return 0
-        if delimiter != ALIGNED:
-            return agreeing
-        # Spaces part the words of any text, so they must part nearly every line alike.
-        cells = [cell for row in (first, *rows) for cell in row]
-        has_gaps = all("  " in line and "," not in line for line in lines[1:] if line.strip())
-        is_table = agreeing > 0.9 * len(rows) and (has_gaps or any(map(records.is_number, cells)))
-        is_table = is_table and not re.search(r"[;|]|\D,|,\D", " ".join(cells))
-        is_named = _names_a_models_column([lines[0].strip()], usage)
-        # Some files have one tab among the spaces of each line.
-        return agreeing + (has_gaps and lines[-1].count("\t") == 1) if is_table > is_named else 0
-
-    best = max([*(usage.trained.delimiter or ""), *_DELIMITERS, ALIGNED], key=fit)
-    absent = (each for each in f",{_DELIMITERS}" if not any(each in line for line in lines))
-    return best if fit(best) else next(absent, ",")
-
-
-def _is_lone_header(first: Record, rows: list[Record], usage: Usage) -> bool:
-    """Whether the one field on the first line names the only column, and so is no title."""
-    if not rows or len(rows[0]) == 1 or records.names_numbers(rows[0], rows[1:]):
-        return False
-    if _names_a_models_column(rows[0], usage):
-        return False
-    recurs = rows[0] in rows[1:] and not any(map(records.is_number, rows[0]))
-    return _names_a_models_column(first, usage) or first[0].isidentifier() or recurs
-
-
-def _start(file: TextFile, head: list[Record], access: Access, usage: Usage) -> tuple[int, bool]:
-    """The record at which the table starts, and whether that is a header."""
-    places = [i for i, record in enumerate(head) if filled(record) and i >= (access.skip or 0)]
-    if not places:
-        raise InputError(f"{file} has no header and no rows; check --skip, or export it again")
-    if access.skip is not None:
-        return places[0], access.header
-    width, _ = _width(head)
-    full = [i for i in places if 2 * filled(head[i]) > width]
-    named = [i for i in full if _names_a_models_column(head[i], usage)]
-    if access.header and named:
-        return named[0], True
-    first = next(i for i in places if len(head[i]) == width)
-    was_unnamed = usage.trained.unnamed and not records.names_numbers(
-        head[first], head[first + 1 :]
-    )
-    if was_unnamed or not access.header:
-        return first, False
-    title = _header(head, places, width)
-    if title is None or records.is_data(head[title], list(filter(filled, head[title + 1 :]))):
-        raise InputError(
-            f"{file} seems to have no header, as it starts with "
-            f"{quoted(', '.join(head[places[0]]))}; if it has, give the number of lines above it "
-            "with --skip (even 0), and any unusual --delimiter; else add: --no-header"
+        delimiter = _delimiter(file, lines[skip:], access, usage)
+        ends = _FileEnds(
+            delimiter,
+            first=stripped_records(lines, delimiter),
+            first_raw=list(raw_records(lines, delimiter)),
+            last=_last_records(file, delimiter),
         )
-    return title, True
+    except (csv.Error, ValueError) as error:
+        raise not_csv(file.title, error) from None
+
+    start = sniff_start(file, ends.first, access, usage)
+    if start.is_header:
+        return _layout_with_header(ends, lines, start, access)
+    return _layout_without_header(ends, lines, start)
 
 
-def _header(head: list[Record], places: list[int], width: int) -> int | None:
-    """The first record that names every column in use. What stands above it is a title."""
-    uses = {i for record in head for i, field in enumerate(record[:width]) if field}
-    for count, place in enumerate(places):
-        named = {i for i, field in enumerate(head[place]) if field}
-        # An index column often has no name.
-        if named >= uses - {min(uses, default=0)}:
-            if any(2 * filled(head[above]) > len(uses) > 2 for above in places[:count]):
-                break
-            return place
-    first = head[places[0]]
-    return places[0] if len(first) == width and 2 * filled(first) > len(uses) + 1 else None
+def _first_lines(file: TextFile, count: int) -> list[str]:
+    with file.opened() as text:
+        lines = list(islice(text, count))
+    if lines and "\0" in lines[0]:  # as in UTF-16 without a byte order mark
+        raise not_utf8(file.title)
+    return lines
+
+
+def _last_records(file: TextFile, delimiter: str) -> list[Record]:
+    with file.path.open("rb") as data:
+        data.seek(max(file.path.stat().st_size - _TAIL_BYTES, 0))
+        lines = data.read().splitlines()[-_SAMPLE_LINES:]
+    # Each line is split by itself, since the first may start inside a quoted field.
+    records = []
+    for line in lines:
+        records += stripped_records([line.decode(errors="replace")], delimiter)
+    return records
+
+
+def _delimiter(file: TextFile, lines: Sequence[str], access: Access, usage: Usage) -> str:
+    if file.delimiter is not None:
+        return file.delimiter
+    if access.delimiter is not None:
+        return access.delimiter
+    return sniff_delimiter(lines, usage)
+
+
+def _layout_with_header(
+    ends: _FileEnds, lines: Sequence[str], start: TableStart, access: Access
+) -> Layout:
+    rows = without_blanks(ends.first[start.index + 1 :])
+    names = _without_trailing_delimiters(ends.first[start.index], rows)
+    check_width(len(names))
+
+    footer = _footer(ends, rows, len(names))
+    non_data = [NonDataRecord(record, NonDataReason.FOOTER) for record in footer]
+    below_first = [row for row in rows[1:] if row not in footer]
+    if below_first and record_kinds.is_units(rows[0], below_first, access.null):
+        non_data.append(NonDataRecord(rows[0], NonDataReason.UNITS))
+    # Under a header of numbers, a row that looks the same may well be data.
+    if len(names) > 1 and not all(map(record_kinds.is_number, names)):
+        non_data.append(NonDataRecord(names, NonDataReason.REPEATED_HEADER))
+
+    padded = _is_padded(ends, lines, start)
+    typed_names = ends.first_raw[start.index][: len(names)]
+    if padded or [name.strip() for name in typed_names] != names:
+        typed_names = []
+    return Layout(
+        ends.delimiter,
+        names,
+        has_header=True,
+        title_records=start.index,
+        padded=padded,
+        non_data=tuple(non_data),
+        needs_rewriting=_needs_rewriting(ends, start),
+        typed_names=typed_names,
+    )
+
+
+def _layout_without_header(ends: _FileEnds, lines: Sequence[str], start: TableStart) -> Layout:
+    width = len(ends.first[start.index])
+    check_width(width)
+    footer = _footer(ends, without_blanks(ends.first[start.index + 1 :]), width)
+    return Layout(
+        ends.delimiter,
+        [f"column{i + 1}" for i in range(width)],
+        title_records=start.index,
+        padded=_is_padded(ends, lines, start),
+        non_data=tuple(NonDataRecord(record, NonDataReason.FOOTER) for record in footer),
+        needs_rewriting=_needs_rewriting(ends, start),
+    )
+
+
+def _without_trailing_delimiters(header: Record, rows: Sequence[Record]) -> Record:
+    """Return a header without the blank names at its end that the first row has no field for."""
+    row_width = len(rows[0]) if rows else 0
+    names = list(header)
+    while not names[-1] and len(names) > row_width:
+        names.pop()
+    return names
+
+
+def _footer(ends: _FileEnds, rows: Sequence[Record], width: int) -> list[Record]:
+    if width == 1:  # a note cannot be told from a value
+        return []
+    return record_kinds.footer(ends.last, rows)
+
+
+def _is_padded(ends: _FileEnds, lines: Sequence[str], start: TableStart) -> bool:
+    """Return whether spaces around fields are there for looks, and are no part of the values."""
+    top = ends.first_raw[start.index : start.index + 1]
+    below = ends.first_raw[start.index + 1 :]
+    if _has_outer_spaces(top) and _has_outer_spaces(below):
+        return True
+    # A space may follow every delimiter, as in "1, 2, 3".
+    first_characters = {field[0] for row in below for field in row[1:] if field}
+    return first_characters == {" "} and f"{ends.delimiter} " in "".join(lines)
+
+
+def _has_outer_spaces(records: Sequence[Record]) -> bool:
+    return any(field != field.strip() for record in records for field in record)
+
+
+def _needs_rewriting(ends: _FileEnds, start: TableStart) -> bool:
+    """Return whether the file is split on whitespace, or has a line break in a title or name."""
+    if ends.delimiter == WHITESPACE:
+        return True
+    top = ends.first_raw[: start.index + 1]
+    return any(re.search("[\r\n]", field) for record in top for field in record)
