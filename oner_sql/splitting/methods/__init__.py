@@ -1,7 +1,11 @@
-"""Binning methods: pure functions from a column's cells to its cut points, one record each."""
+"""The binning methods, which are pure functions from a column's cells to its cut points.
+
+A cell is one value, or a narrow range of values, with the weight of its rows in each class.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from oner_sql.rules.tests import Closed
 from oner_sql.schema.columns import Ordinal
@@ -12,8 +16,11 @@ from oner_sql.splitting.methods import holte, points, supervised, unsupervised
 
 @dataclass(frozen=True)
 class Method:
-    # None where the objective itself is maximised, which trees and limits on the rules need.
+    """A method is a way to choose cut points, with what it needs of the counts that it is given."""
+
+    # None for the method that maximises the objective itself, as trees and limits on rules need.
     cuts: Callable[[Cells, Options], list[Ordinal]] | None
+    # The end of an interval that includes its cut.
     closed: Closed = "right"
     uses_target: bool = True
     # Whether it needs every distinct value, and may cut between any two of them.
@@ -29,44 +36,47 @@ class Method:
 
 
 def _holte(cells: Cells, options: Options) -> list[Ordinal]:
-    return holte.midpoints(cells, holte.interval_starts(cells.statistics, options.bucket_rows))
+    starts = holte.interval_starts(cells.statistics, options.bucket_rows)
+    return holte.midpoints(cells, starts)
 
 
-def _as_in_r(cells: Cells, bins: int, cut: Callable[[points.Line], list[float]]) -> list[Ordinal]:
-    has_few_values = len(cells.low) + cells.has_missing <= bins and (cells.low == cells.high).all()
-    line = None if has_few_values else points.Line.of(cells)
-    if line is None:
-        return points.cuts_before(cells, range(1, len(cells.low)))
-    return line.rounded(cut(line))
-
-
-def _optbin(
-    between: Callable[[supervised.Pair], float],
-) -> Callable[[Cells, Options], list[Ordinal]]:
-    return lambda cells, options: _as_in_r(
-        cells, cells.classes, lambda line: supervised.raw_cuts(between, line)
-    )
+def _optbin(cut_pair: supervised.PairCutter, cells: Cells, options: Options) -> list[Ordinal]:
+    """Return the cuts of a method of R's `optbin`, which makes one bin for each class."""
+    return _cuts_as_in_r(cells, cells.classes, lambda line: supervised.raw_cuts(cut_pair, line))
 
 
 def _bin(
-    cut: Callable[[points.Line, int], list[float]],
-) -> Callable[[Cells, Options], list[Ordinal]]:
-    return lambda cells, options: _as_in_r(
-        cells, options.bin_count, lambda line: cut(line, options.bin_count)
-    )
+    raw_cuts: Callable[[points.NumberLine, int], list[float]], cells: Cells, options: Options
+) -> list[Ordinal]:
+    """Return the cuts of a method of R's `bin`, which makes as many bins as the options ask for."""
+    bins = options.bin_count
+    return _cuts_as_in_r(cells, bins, lambda line: raw_cuts(line, bins))
 
 
 def _content(cells: Cells, options: Options) -> list[Ordinal]:
-    return points.without_empty_bins(cells, _bin(unsupervised.content)(cells, options))
+    cuts = _bin(unsupervised.content, cells, options)
+    return points.without_empty_bins(cells, cuts)
+
+
+def _cuts_as_in_r(
+    cells: Cells, bins: int, raw_cuts: Callable[[points.NumberLine], list[float]]
+) -> list[Ordinal]:
+    """Return a method's cuts, rounded. With no more values than bins, each value gets its own."""
+    distinct_values = len(cells.low) + int(cells.has_missing)
+    has_few_values = distinct_values <= bins and (cells.low == cells.high).all()
+    line = None if has_few_values else points.NumberLine.of(cells)
+    if line is None:
+        return points.cuts_before(cells, range(1, len(cells.low)))
+    return line.rounded(raw_cuts(line))
 
 
 METHODS = {
     "optimal": Method(None),
     "holte": Method(_holte, closed="left", exact=True),
-    "logreg": Method(_optbin(supervised.logreg), uses_means=True),
-    "infogain": Method(_optbin(supervised.infogain), is_local=True),
-    "naive": Method(_optbin(supervised.naive), uses_means=True),
-    "length": Method(_bin(unsupervised.length), uses_target=False),
+    "logreg": Method(partial(_optbin, supervised.logreg), uses_means=True),
+    "infogain": Method(partial(_optbin, supervised.infogain), is_local=True),
+    "naive": Method(partial(_optbin, supervised.naive), uses_means=True),
+    "length": Method(partial(_bin, unsupervised.length), uses_target=False),
     "content": Method(_content, uses_target=False, is_local=True),
-    "clusters": Method(_bin(unsupervised.clusters), uses_target=False, uses_means=True),
+    "clusters": Method(partial(_bin, unsupervised.clusters), uses_target=False, uses_means=True),
 }
