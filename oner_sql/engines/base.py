@@ -17,7 +17,7 @@ from oner_sql.schema.ordinals import Array, ordinal_array
 from oner_sql.sql import profiling
 from oner_sql.sql.counting import Statement
 from oner_sql.sql.dialects import Dialect
-from oner_sql.sql.relations import Scan
+from oner_sql.sql.relations import Scan, describe_statement
 from oner_sql.sql.writer import Node, Writer
 
 Row: TypeAlias = tuple[Any, ...]
@@ -27,7 +27,7 @@ BATCH_ROWS = 50_000
 
 
 class Engine(ABC):
-    """One connection. `resources` holds what we opened, and so may close."""
+    """An engine runs statements on one connection. It closes only what is in `resources`."""
 
     # Whether a column's declared type says what it holds.
     has_strict_types = True
@@ -73,7 +73,7 @@ class Engine(ABC):
             raise failure from (None if self.secrets else error)
 
     def _was_interrupted(self, error: BaseException) -> bool:
-        """Whether a driver's error is its way to report Ctrl-C."""
+        """Return whether a driver's error is its way to report Ctrl-C."""
         return False
 
     def rows(self, sql: str) -> list[Row]:
@@ -81,12 +81,12 @@ class Engine(ABC):
             return [row for batch in self._batches(sql, streaming=False) for row in batch]
 
     def stream(self, sql: str) -> Iterator[Sequence[Row]]:
-        """A result of any size, a batch at a time."""
+        """Yield a result of any size, a batch of rows at a time."""
         with self._running(sql):
             yield from self._batches(sql, streaming=True)
 
     def arrays(self, queries: Iterable[Statement]) -> Results:
-        """Each query in turn, with its result by column, as masked arrays."""
+        """Yield each query with its result, which is one masked array for each column."""
         for query in queries:
             yield query, self._by_column(self.rows(query.sql), len(query.outputs))
 
@@ -96,38 +96,38 @@ class Engine(ABC):
         return [np.ma.masked_array(column, np.equal(column, np.array(None))) for column in table.T]
 
     def integers(self, sql: str) -> Array:
-        """A result of one integer column and any length."""
+        """Return the result of a query of one integer column, however many rows it has."""
         batches = [np.array(batch, dtype=np.int32).ravel() for batch in self.stream(sql)]
         return np.concatenate([np.empty(0, np.int32), *batches])
 
     def aggregates(self, scan: Scan, aggregates: Sequence[Node]) -> list[Any]:
-        """The value of each aggregate over a scan, in as few statements as the engine allows."""
+        """Return each aggregate's value over a scan, in as few statements as the engine allows."""
         statements = profiling.aggregate_statements(self.writer, scan, aggregates)
         return [value for sql in statements for value in self.rows(sql)[0]]
 
     def describe(self, scan: Scan) -> list[Column]:
         self.secrets += scan.secrets
-        sql = self.writer.render("sql/describe", scan=scan)
+        sql = describe_statement(self.writer, scan)
         with self._running(sql):
             return self._describe(sql, scan)
 
     def layout(self, scan: Scan) -> list[Row]:
-        """The columns' names and exact types, in a form that is only good for comparing."""
+        """Return the columns' names and exact types, in a form that is only good for comparing."""
         return [(column.name, column.type_name) for column in self.describe(scan)]
 
     def files(self) -> list[Path]:
-        """The files that hold this database, and those attached to it."""
+        """Return the files that hold this database, and those attached to it."""
         if not self.dialect.in_files:
             return []
         databases = self.rows(self.writer.render("engines/database_files"))
         return [Path(file) for _, _, file in databases if file]
 
     def settle_kinds(self, scan: Scan, columns: Sequence[Column]) -> list[Column]:
-        """Look at the values, where declared types do not say what a column holds."""
+        """Return the columns with their kinds, read from the values where types do not tell."""
         return list(columns)
 
     def ordinal(self, fetched: Any, kind: Kind) -> Ordinal:
-        """What a driver returned for `Writer.ordinal`, in one type per kind. None if missing."""
+        """Convert a fetched `Writer.ordinal` to the Python type of its kind, or None if missing."""
         if fetched is None or fetched != fetched:
             return None
         if kind is Kind.TEXT:
@@ -138,7 +138,7 @@ class Engine(ABC):
         return float(fetched) + 0.0 if kind is Kind.FLOAT else int(fetched)
 
     def ordinals(self, fetched: Array, kind: Kind) -> tuple[Array, Array]:
-        """The values that are present in a fetched column, and which rows those are."""
+        """Return the values that are present in a fetched column, and a mask of their rows."""
         present = ~np.ma.getmaskarray(fetched)
         values = np.ma.getdata(fetched)
         if values.dtype == object and kind in (Kind.TEXT, Kind.DECIMAL):
@@ -153,7 +153,7 @@ class Engine(ABC):
         return values[valid], present
 
     def settled(self, scan: Scan) -> Scan:
-        """The same rows, made cheap to read again where we have a place to keep them."""
+        """Return a scan of the same rows that is cheap to repeat, if the engine can keep them."""
         return scan
 
     @contextmanager

@@ -5,21 +5,15 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sqlglot import exp
-
 from oner_sql.engines.base import Engine
 from oner_sql.errors import EngineError
 from oner_sql.schema.columns import Column
-from oner_sql.sql.relations import (
-    Name,
-    beside,
-    functions_called,
-    names_in,
-    qualified,
-    table_scan,
-    tables_read,
+from oner_sql.sql.catalogue import (
+    attachments_statement,
+    definition_statement,
+    function_bodies_statement,
 )
-from oner_sql.sql.writer import Node, Writer, verbatim
+from oner_sql.sql.relations import Name, beside, functions_called, names_in, table_scan, tables_read
 
 _DEFINITION = re.compile(r"\s*CREATE\b.*?\b(TABLE|VIEW)\b", re.IGNORECASE | re.DOTALL)
 
@@ -36,6 +30,8 @@ class Entry:
 
 
 class Attachment(NamedTuple):
+    """Something that is tied to a table or a view, such as a trigger or a row policy."""
+
     words: str
     # A policy survives new rows, but not a DROP. Anything else, such as a trigger, lets new rows
     # change other tables.
@@ -43,6 +39,8 @@ class Attachment(NamedTuple):
 
 
 class Reach(NamedTuple):
+    """The tables and views that a query may read."""
+
     names: Collection[Name]
     # False if the query may read more, through a table function whose body we cannot get.
     is_complete: bool
@@ -90,9 +88,9 @@ def reached(engine: Engine, sql: str) -> Reach:
 def _bodies(engine: Engine, functions: Collection[str]) -> list[str]:
     if not functions or engine.dialect.routines is None:
         return []
-    names = [engine.writer.string(name) for name in sorted(functions)]
+    statement = function_bodies_statement(engine.writer, functions)
     with engine.snapshot():
-        rows = engine.rows(engine.writer.render(engine.dialect.routines, names=names))
+        rows = engine.rows(statement)
     return [str(body) for (body,) in rows]
 
 
@@ -103,9 +101,7 @@ def attachments(engine: Engine, name: Name) -> list[Attachment]:
         return []
     try:
         with engine.snapshot():
-            rows = engine.rows(
-                engine.writer.render(dialect.attachments, **_spellings(engine, name))
-            )
+            rows = engine.rows(attachments_statement(engine.writer, name))
     except EngineError:
         if dialect.attachments_are_private:
             return []
@@ -114,36 +110,17 @@ def attachments(engine: Engine, name: Name) -> list[Attachment]:
 
 
 def _definitions(engine: Engine, name: Name) -> list[str] | None:
-    """The CREATE statements under that name, the likeliest first. None if they are not given."""
-    asking = engine.writer.fill(engine.dialect.definition, **_spellings(engine, name))
+    """Return the CREATE statements under a name, likeliest first, or None if they are withheld."""
+    statement = definition_statement(engine.writer, name)
     try:
         with engine.snapshot():
-            rows = engine.rows(engine.writer.sql(asking))
+            rows = engine.rows(statement)
     except EngineError:
         return None
     if not rows:
         return []
     cells = [cell for row in rows for cell in row if isinstance(cell, str)]
     return [cell for cell in cells if _DEFINITION.match(cell)] or None
-
-
-def _spellings(engine: Engine, name: Name) -> dict[str, Node]:
-    """A name and its parts, in each form that a query of the catalogue may need."""
-    writer = engine.writer
-    *qualifiers, last = name
-    full = qualified(writer, name)
-    return {
-        "name": full,
-        "text": writer.string(writer.sql(full)),
-        "table": writer.string(last.name),
-        "schema": writer.string(qualifiers[-1].name) if qualifiers else exp.Null(),
-        "prefix": _dotted(writer, qualifiers),
-        "catalog": _dotted(writer, qualifiers[:-1]),
-    }
-
-
-def _dotted(writer: Writer, parts: list[exp.Identifier]) -> Node:
-    return verbatim("".join(f"{writer.sql(part)}." for part in parts))
 
 
 def _is_view(definition: str) -> bool:

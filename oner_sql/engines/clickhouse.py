@@ -26,7 +26,7 @@ class ClickHouseEngine(Engine):
 
     @contextmanager
     def _named_query(self) -> Iterator[dict[str, str]]:
-        """The settings that give a query a name, by which it can be stopped."""
+        """Yield the settings that give a query a name, by which it can be stopped."""
         name = str(uuid.uuid4())
         try:
             yield {"query_id": name}

@@ -1,4 +1,4 @@
-"""From whatever was passed as `db` to an engine. We close only what we opened."""
+"""Makes an engine of whatever was passed as `db`. We close only what we opened."""
 
 import os
 import re
@@ -55,7 +55,7 @@ def connect(access: Access, writable: bool = False) -> Engine:
 
 
 def database_file(db: Any) -> Path | None:
-    """The file that a name or a URL stands for. See also `locations.database_files`."""
+    """Return the file that a name or a URL stands for. See also `locations.database_files`."""
     if _is_url_object(db):
         db = f"{db.drivername}:///{db.database or ''}"
     if not isinstance(db, str) or not _URL.match(db):
@@ -67,7 +67,7 @@ def database_file(db: Any) -> Path | None:
 
 
 def is_local(db: Any) -> bool:
-    """Whether a source with this `db` is read by an engine of ours, whose dialect is known."""
+    """Return whether this `db` is read by an engine of ours, whose dialect is known."""
     return db is None or database_file(db) is not None
 
 
@@ -76,7 +76,7 @@ def _is_url_object(db: Any) -> bool:
 
 
 def _is_just_a_file(db: Any) -> bool:
-    """Whether there is no driver or option that SQLAlchemy would have to see to."""
+    """Return whether `db` names a file with no driver or option that would need SQLAlchemy."""
     match = _FILE_URL.fullmatch(str(db))
     return match is None or not (match["driver"] or match["options"])
 
@@ -92,7 +92,7 @@ def _dialect(access: Access, name: str | None, unknown: str) -> Dialect:
 
 
 def _adapt(db: Any, access: Access, scheme: str | None = None, reconnect: Any = None) -> Engine:
-    """`scheme` is what SQLAlchemy takes the connection for."""
+    """Return the engine for an open connection. `scheme` is SQLAlchemy's name for its dialect."""
 
     def dialect(name: str | None) -> Dialect:
         return _dialect(access, name, scheme or type(db).__module__.partition(".")[0])
@@ -168,7 +168,7 @@ def _check_out(pool: Any, access: Access) -> Engine:
 
 
 def _give_back(pool: Any, pooled: Any) -> None:
-    """The pool would log a traceback on finding that the connection is lost."""
+    """Give a connection back to its pool. A lost one is discarded, or the pool would log it."""
     try:
         pool.dialect.do_rollback(pooled)
     except Exception:

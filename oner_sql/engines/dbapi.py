@@ -11,9 +11,9 @@ from oner_sql.engines.transactions import TransactionalEngine
 from oner_sql.engines.waiting import cancellable
 from oner_sql.schema.access import Access
 from oner_sql.schema.columns import Column
+from oner_sql.sql.catalogue import column_types_statement
 from oner_sql.sql.dialects import Dialect
-from oner_sql.sql.relations import Scan
-from oner_sql.sql.writer import verbatim
+from oner_sql.sql.relations import Scan, describe_statement
 
 
 class DbapiEngine(TransactionalEngine):
@@ -70,9 +70,8 @@ class DbapiEngine(TransactionalEngine):
             cursor.fetchall()
             if self.dialect.column_types is None:
                 return self._columns(cursor, scan)
-        query, text = verbatim(sql), self.writer.string(sql)
-        asking = self.writer.fill(self.dialect.column_types, query=query, text=text)
-        return [column_of(self.dialect, *row[:2]) for row in self.rows(self.writer.sql(asking))]
+        described = self.rows(column_types_statement(self.writer, sql))
+        return [column_of(self.dialect, *row[:2]) for row in described]
 
     def _columns(self, cursor: Any, scan: Scan) -> list[Column]:
         return [
@@ -83,7 +82,7 @@ class DbapiEngine(TransactionalEngine):
     def layout(self, scan: Scan) -> list[Row]:
         if self.dialect.column_types:
             return super().layout(scan)
-        sql = self.writer.render("sql/describe", scan=scan)
+        sql = describe_statement(self.writer, scan)
         with self._running(sql), self._executed(sql) as cursor:
             cursor.fetchall()
             return [tuple(each)[:6] for each in self.driver.description(cursor)]

@@ -45,7 +45,7 @@ def _postgres_or_redshift(connection: Any) -> str:
 
 
 def _cancel_redshift(connection: Any, cursor: Any) -> None:
-    """The driver has no call for PostgreSQL's request, which goes over a second socket."""
+    """Send PostgreSQL's cancel request over a second socket, as the driver has no call for it."""
     with socket.socket(connection._usock.family) as second:
         second.settimeout(5)
         second.connect(connection._usock.getpeername())
@@ -54,7 +54,7 @@ def _cancel_redshift(connection: Any, cursor: Any) -> None:
 
 
 def _describe_redshift(cursor: Any) -> list[Any]:
-    """With the precision and scale of decimals, which the driver receives and leaves out."""
+    """Return the cursor's description, with the sizes of decimals, which the driver leaves out."""
     described = []
     for (name, oid, *_), field in zip(cursor.description, cursor.ps["row_desc"], strict=True):
         modifier = field["type_modifier"]
@@ -90,7 +90,7 @@ def _zoned_time(packed: bytes | None) -> datetime | None:
 
 @contextmanager
 def _reading_zoned_times(connection: Any) -> Iterator[None]:
-    """pyodbc cannot fetch a DATETIMEOFFSET until it is told how."""
+    """Teach a pyodbc connection to fetch a DATETIMEOFFSET, for as long as we use it."""
     if connection.get_output_converter(_ODBC_DATETIMEOFFSET) is not None:
         yield
         return

@@ -26,7 +26,7 @@ _WIDE_TYPES = ("DECIMAL", "HUGEINT", "UHUGEINT", "UBIGINT")
 
 
 class DuckDBEngine(TransactionalEngine):
-    """Statements run in other threads, which leaves this one free to interrupt them.
+    """This engine runs statements in other threads, so that the caller's can interrupt them.
 
     Left to itself, DuckDB answers Ctrl-C by waiting for its running tasks to end.
     """
@@ -51,7 +51,7 @@ class DuckDBEngine(TransactionalEngine):
         self.connection.interrupt()
 
     def _batches(self, sql: str, streaming: bool) -> Iterator[Sequence[Row]]:
-        """In one batch: DuckDB writes large results to files or arrays itself."""
+        """Yield all rows in one batch. DuckDB writes large results to files or arrays itself."""
         yield self._execute(sql, lambda result: [] if result is None else result.fetchall())
 
     def _fetch(self, result: Any) -> list[Array]:
@@ -88,7 +88,7 @@ class DuckDBEngine(TransactionalEngine):
 
 
 class RelationEngine(DuckDBEngine):
-    """Runs on a relation's own connection, which is reached only through a passing view."""
+    """This engine runs on a relation's own connection, which it reaches by a temporary view."""
 
     def __init__(self, relation: Any, access: Access) -> None:
         super().__init__(relation, access)
@@ -101,7 +101,7 @@ class RelationEngine(DuckDBEngine):
         return self.connection.query(self._view, sql)
 
     def _execute(self, sql: str, read: Callable[[Any], _Result]) -> _Result:
-        """In this thread, as a relation cannot be interrupted from another."""
+        """Run the statement in this thread, as a relation cannot be interrupted from another."""
         return read(self._bind(sql))
 
     @contextmanager

@@ -47,7 +47,10 @@ class EmbeddedEngine(DuckDBEngine):
             self.resources = resources.pop_all()
 
     def _attach(self, path: Path, writable: bool) -> Node:
-        """Unlike a direct connection, this can share a file that others in the process read."""
+        """Attach a database file, and return the name of its catalog.
+
+        Unlike a direct connection, this can share a file that others in the process read.
+        """
         stem = path.name.lstrip(".").partition(".")[0]  # the name that its views know it by
         catalog = self.writer.name(f"{stem}_db" if stem.lower() in _OWN_CATALOGS else stem)
         location = self.writer.string(str(path.resolve()))
@@ -62,7 +65,7 @@ class EmbeddedEngine(DuckDBEngine):
 
     @contextmanager
     def snapshot(self) -> Iterator[None]:
-        """No other process can write to a database that we hold open."""
+        """Do nothing, as no other process can write to a database that we hold open."""
         yield
 
     def register(self, name: str, frame: Any) -> Scan:
@@ -84,9 +87,10 @@ class EmbeddedEngine(DuckDBEngine):
         return replace(self.stage("oner_sql_kept", scan.relation), filters=scan.filters)
 
     def arrays(self, queries: Iterable[Statement]) -> Results:
-        """Several at once: DuckDB gives one thread to each row group, and a table may have few.
+        """Yield each query with its result, running several queries at once.
 
-        Python also reads one result while the engine works on the next.
+        DuckDB gives one thread to each row group, and a table may have few. Python also reads one
+        result while the engine works on the next.
         """
         running: deque[tuple[Statement, Future[list[Array]]]] = deque()
 

@@ -1,4 +1,4 @@
-"""A driver's error as one line, with a way out and no credential."""
+"""Turns a driver's error into one line that gives advice and shows no credential."""
 
 import re
 from collections.abc import Sequence
@@ -71,7 +71,7 @@ def _message(error: BaseException) -> str:
 
 
 def _without(secrets: Sequence[str], text: str) -> str:
-    """Engines quote a secret whole, or cut short, or one word of it."""
+    """Return the text with its secrets masked, whether they are quoted whole or in part."""
     for secret in sorted(filter(str.strip, secrets), key=len, reverse=True):
         text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "***", text)
     every = "\0".join(secrets).casefold()

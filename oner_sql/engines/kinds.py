@@ -1,4 +1,4 @@
-"""From an engine's name for a type to the kind of column it makes."""
+"""Finds a column's kind from the engine's name for its type."""
 
 import re
 
@@ -33,7 +33,7 @@ def column_of(
     precision: int | None = None,
     scale: int | None = None,
 ) -> Column:
-    """`type_code` is whatever the driver describes a type with: a name, a number or a class."""
+    """Return the column that a driver describes. `type_code` is a name, a number or a class."""
     if isinstance(type_code, type):
         type_code = type_code.__name__
     code = type_code if isinstance(type_code, int) else str(type_code).lower()

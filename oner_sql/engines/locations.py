@@ -16,7 +16,7 @@ _FILE_DRIVERS = ("sqlite3", "_duckdb", "duckdb")
 
 
 def database_files(db: Any) -> list[Path]:
-    """For anything that can be passed as `db`, and for a DuckDB relation. A server has none."""
+    """Return the files behind a `db` argument or a DuckDB relation. A server has none."""
     if (path := database_file(db)) is not None:
         # SQLAlchemy decodes a URL's path from version 2.1 on.
         return list(dict.fromkeys([path, Path(unquote(str(path)))]))

@@ -35,7 +35,10 @@ class MySQLEngine(DbapiEngine):
         return columns
 
     def settle_kinds(self, scan: Scan, columns: Sequence[Column]) -> list[Column]:
-        """BOOLEAN is TINYINT(1) here, and may hold small numbers. TIME may hold any length."""
+        """Return the columns, with a wider kind for each whose values do not fit its own.
+
+        BOOLEAN is TINYINT(1) here, and may hold small numbers. TIME may hold any length of time.
+        """
         unsure = [column for column in columns if column.kind in _WIDER]
         ends = [end for each in unsure for end in profiling.ends(self.writer, each, finite=False)]
         settled = {}
@@ -47,7 +50,7 @@ class MySQLEngine(DbapiEngine):
         return [settled.get(column, column) for column in columns]
 
     def _cancel(self, cursor: Any) -> None:
-        """The server runs on after its client has gone, so a second connection stops it."""
+        """Kill the query from a second connection, as the server runs on if its client leaves."""
         first = self.connection
         kill = self.writer.render("engines/mysql_kill", id=int(first.thread_id()))
         try:
@@ -62,7 +65,7 @@ class MySQLEngine(DbapiEngine):
 
 
 def _another(connection: Any) -> Any:
-    """A second PyMySQL connection with the same login, encrypted if the first one is."""
+    """Open a second PyMySQL connection with the same login, encrypted if the first one is."""
     is_encrypted = isinstance(connection._sock, ssl.SSLSocket)
     login = {name: getattr(connection, name) for name in _LOGIN}
     return type(connection)(**login, ssl=connection.ctx if is_encrypted else None)

@@ -56,7 +56,7 @@ class SQLiteEngine(DbapiEngine):
             yield cursor
 
     def layout(self, scan: Scan) -> list[Row]:
-        """With the declared types, which decide how values are converted on their way in."""
+        """Return the names and declared types, which decide how stored values are converted."""
         return Engine.layout(self, scan)
 
     def _columns(self, cursor: Any, scan: Scan) -> list[Column]:
@@ -97,7 +97,7 @@ class SQLiteEngine(DbapiEngine):
         return bool(self.connection.in_transaction)
 
     def _begins_by_itself(self) -> bool:
-        """The driver does so only before it changes rows."""
+        """Return False, as the driver begins a transaction only before it changes rows."""
         return False
 
 
@@ -110,7 +110,10 @@ def _text_hash(text: str | None) -> int | None:
 def _by_contents(
     column: Column, least_type: str, last_type: str | None, fits: int, longest: int, zoned: int
 ) -> Column:
-    """Numbers sort before text, so the least value is a number if any is."""
+    """Return the column with the kind of its values, from what `sqlite_contents` found in them.
+
+    Numbers sort before text, so the least value is a number if any is.
+    """
     if least_type == "null":
         return column
     if least_type == "blob":

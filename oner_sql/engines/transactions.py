@@ -13,7 +13,7 @@ class TransactionalEngine(Engine):
 
     @abstractmethod
     def _in_transaction(self) -> bool | None:
-        """Whether the caller has a transaction open. None if there is no telling."""
+        """Return whether the caller has a transaction open, or None if there is no telling."""
 
     @abstractmethod
     def _finish(self, commit: bool) -> None: ...
@@ -78,7 +78,7 @@ class TransactionalEngine(Engine):
 
     @contextmanager
     def _savepoint(self, opening: tuple[str, ...], keep: bool) -> Iterator[None]:
-        """Keeps our errors from spoiling the caller's transaction, and undoes our tuning."""
+        """Run in a savepoint, so that the caller's transaction escapes our errors and settings."""
         savepoint = self.dialect.savepoint
         if savepoint is None:
             yield

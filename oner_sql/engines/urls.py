@@ -24,7 +24,7 @@ _HARMLESS_OPTIONS = frozenset(
 
 
 def pool_for(given: Any, scheme: str, dialect: Dialect) -> Any:
-    """An engine that keeps no connection, and has not yet made one."""
+    """Return an SQLAlchemy engine that keeps no connection, and has not yet made one."""
     if dialect.url_scheme is None:
         raise InputError(f"{dialect.title} has no URL here; pass its session as db, in Python")
     missing = MissingPackageError(f"a {dialect.title} URL", dialect.packages)
@@ -62,7 +62,10 @@ def pool_for(given: Any, scheme: str, dialect: Dialect) -> Any:
 
 
 def _in_sqlalchemy(name: str, driver: str, our_scheme: str) -> str:
-    """SQLAlchemy lacks some of our names, and would choose drivers that we do not install."""
+    """Return the URL scheme to give SQLAlchemy.
+
+    It lacks some of our names, and would choose drivers that we do not install.
+    """
     our_name, _, our_driver = our_scheme.partition("+")
     is_kept = name == "mariadb" or (name == "clickhouse" and driver)  # SQLAlchemy tells them apart
     return f"{name if is_kept else our_name}+{driver or our_driver}".removesuffix("+")

@@ -1,4 +1,4 @@
-"""Calls into a driver that Ctrl-C must not land in."""
+"""Runs a driver's call in another thread, where Ctrl-C cannot break its connection."""
 
 import threading
 from collections.abc import Callable

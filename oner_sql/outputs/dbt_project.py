@@ -18,7 +18,10 @@ _MARK = re.compile(
 
 
 def write(folder: str | os.PathLike[str], name: str, files: DbtFiles, replace: bool) -> list[Path]:
-    """`folder` is a project's root, or a folder inside a project, which then gets the model."""
+    """Write a model, its description and its drift test, and return their paths.
+
+    `folder` is a project's root, or a folder inside a project, which then gets the model.
+    """
     given = Path(folder).expanduser().absolute()
     root = next(
         (each for each in (given, *given.parents) if (each / "dbt_project.yml").is_file()), given

@@ -10,11 +10,9 @@ from oner_sql.errors import EngineError
 from oner_sql.schema.access import Access
 from oner_sql.sources.json_lines import keys_of
 from oner_sql.sql.files import delimiter_of, path_literal
-from oner_sql.sql.relations import Scan
+from oner_sql.sql.outputs import first_line_statement, parquet_rows, width_check_statement
 from oner_sql.sql.writer import Node
 
-# The longest line of a CSV file that is read. DuckDB's buffers grow with it.
-_LONGEST_LINE = 2**24
 # Scripts save such cells. They read as empty, so a column of them would not show.
 _FORMULA_WITHOUT_VALUE = re.compile(rb"</f>(?!<v>[^<])")
 
@@ -31,8 +29,8 @@ def header_of(path: Path, file_format: str) -> list[str]:
         literal = path_literal(engine.writer, str(path))
         try:
             if file_format == "parquet":
-                rows = engine.writer.fragment("files/parquet", paths=[literal], partitioned=False)
-                return [column.name for column in engine.describe(Scan(rows))]
+                rows = parquet_rows(engine.writer, literal)
+                return [column.name for column in engine.describe(rows)]
             if file_format == "json":
                 return _json_header(engine, literal)
             return _text_header(engine, literal, delimiter_of(path.name))
@@ -48,7 +46,7 @@ def _json_header(engine: EmbeddedEngine, path: Node) -> list[str]:
 
 
 def _text_header(engine: EmbeddedEngine, path: Node, delimiter: str) -> list[str]:
-    """Where the usual separator finds no columns, Excel may have saved it with semicolons."""
+    """Return a text file's header, trying Excel's semicolons if `delimiter` finds one column."""
     for tried in (delimiter, ";"):
         with suppress(EngineError, NotOneTableError):
             if len(header := _delimited_header(engine, path, tried)) > 1:
@@ -57,13 +55,11 @@ def _text_header(engine: EmbeddedEngine, path: Node, delimiter: str) -> list[str
 
 
 def _delimited_header(engine: EmbeddedEngine, path: Node, delimiter: str) -> list[str]:
-    writer = engine.writer
-    layout = {"path": path, "delimiter": writer.string(delimiter), "longest": _LONGEST_LINE}
-    first_lines = engine.rows(writer.render("output/header", **layout))
+    first_lines = engine.rows(first_line_statement(engine.writer, path, delimiter))
     header = [name or "" for line in first_lines for name in line]
     if header:
         try:
-            engine.rows(writer.render("output/fits_header", width=len(header), **layout))
+            engine.rows(width_check_statement(engine.writer, path, delimiter, len(header)))
         except EngineError:
             raise NotOneTableError("has lines that do not fit its header") from None
     return header

@@ -80,7 +80,7 @@ def check_not_input(path: FilePath, inputs: Iterable[Path]) -> None:
 
 @contextmanager
 def whole_file(path: FilePath, objection: Objection, inputs: Iterable[Path] = ()) -> Iterator[Path]:
-    """A path to write to, which takes the place of `path` only if all goes well."""
+    """Yield a path to write to, which takes the place of `path` only if all goes well."""
     checked = _version(path)
     output = check_output(path, objection, inputs)
     is_stream = _is_stream(output)
@@ -110,7 +110,7 @@ def _version(path: FilePath) -> tuple[int, int, int] | None:
 
 @contextmanager
 def _draft_folder(parent: Path) -> Iterator[Path]:
-    """A folder for drafts. On Windows, tempfile's would give them owner-only rights for good."""
+    """Yield a folder for drafts. On Windows, tempfile's would leave them with owner-only rights."""
     folder = parent / f".oner_sql_{uuid.uuid4().hex[:12]}"
     try:
         folder.mkdir(mode=0o777 if _IS_WINDOWS else 0o700)
@@ -125,7 +125,7 @@ def write_text(path: FilePath, text: str, kind: OutputKind, inputs: Iterable[Pat
 
 
 def _is_stream(output: Path) -> bool:
-    """A pipe or a terminal holds nothing to lose, and cannot be replaced, only written to."""
+    """Return whether the output is a pipe or a terminal, which is written to and not replaced."""
     return output.is_fifo() or output.is_char_device()
 
 

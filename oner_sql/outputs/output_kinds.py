@@ -31,7 +31,11 @@ def _starts_with(pattern: str) -> Callable[[Path], bool]:
 
 
 def _is_plot(path: Path) -> bool:
-    """A PDF has its metadata last, and a paper that shows our plot has that plot's too."""
+    """Return whether a file is an image that we drew.
+
+    A PDF has its metadata last, so all of it is searched. It must also begin as matplotlib's do,
+    because a paper that includes our plot includes that plot's mark too.
+    """
     if _starts_with("%PDF-1.4\n%\xac\xdc \xab\xba")(path):  # as matplotlib begins one
         return PLOT_MARK.encode() in path.read_bytes()
     return _starts_with(rf"(?s)(\x89PNG|\xff\xd8|<\?xml.*<svg).*{PLOT_MARK}")(path)

@@ -9,7 +9,7 @@ from oner_sql.engines.catalogue import Attachment, Entry
 from oner_sql.errors import InputError, quoted
 from oner_sql.outputs import lost_columns
 from oner_sql.sources.source import Source
-from oner_sql.sql.relations import Name, dotted
+from oner_sql.sql.relations import Name, describe_statement, dotted
 
 _WAY_OUT = "choose another name, or drop it first"
 
@@ -47,7 +47,7 @@ def replacement(found: Source, name: Name, is_view: bool, new: Sequence[str]) ->
     earlier = catalogue.look_up(engine, name)
     if earlier is None:
         return None
-    reach = catalogue.reached(engine, engine.writer.render("sql/describe", scan=found.scan))
+    reach = catalogue.reached(engine, describe_statement(engine.writer, found.scan))
     if _is_among(engine, reach.names, name, earlier):
         raise InputError(
             f"{shown} is what is being scored, or is read by it; choose another name for the scores"

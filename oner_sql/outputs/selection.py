@@ -29,7 +29,7 @@ class Selection:
 
     @property
     def file_query_names(self) -> list[str]:
-        """The columns of `file_query(passed)`."""
+        """Return the names of the columns of `file_query(passed)`."""
         return [*(column.name for column in self.passed), *self.computed]
 
     @property

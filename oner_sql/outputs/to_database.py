@@ -1,10 +1,7 @@
 """Rows into a table or a view of the source's own database."""
 
-import uuid
 from collections.abc import Sequence
 from contextlib import suppress
-
-from sqlglot import exp
 
 from oner_sql.engines import catalogue
 from oner_sql.engines.base import Engine
@@ -13,7 +10,7 @@ from oner_sql.outputs.replacing import Replacement, replacement
 from oner_sql.outputs.selection import RowJob
 from oner_sql.schema.columns import Column
 from oner_sql.sql import creating
-from oner_sql.sql.relations import Name, Scan, beside, name_parts, table_scan, tables_read
+from oner_sql.sql.relations import Name, beside, name_parts, query_scan, table_scan, tables_read
 from oner_sql.sql.writer import Node
 
 
@@ -27,7 +24,7 @@ def to_database(job: RowJob, name: str, is_view: bool, replace: bool) -> list[st
         engine, writer = selection.source.engine, selection.source.engine.writer
         output, query = name_parts(writer, name), selection.table_query()
         with engine.snapshot():  # SQLite would accept a view that cannot run
-            columns = engine.describe(_rows_of(query))
+            columns = engine.describe(query_scan(query))
             as_text = _unstorable(engine, query, columns)
         if as_text or (is_view and engine.dialect.views_bind_by_position):
             query = creating.with_columns_listed(writer, query, columns, as_text)
@@ -46,10 +43,6 @@ def to_database(job: RowJob, name: str, is_view: bool, replace: bool) -> list[st
         ]
 
 
-def _rows_of(query: Node) -> Scan:
-    return Scan(exp.Paren(this=query))
-
-
 def _unstorable(engine: Engine, query: Node, columns: Sequence[Column]) -> list[Column]:
     pattern, times = engine.dialect.unstorable_types, [c for c in columns if c.kind.temporal]
     if pattern is None or not times:
@@ -63,7 +56,7 @@ def _write_view(engine: Engine, view: Name, query: Node, earlier: Replacement | 
     if earlier is not None:
         earlier.refuse_known_policies()
         with engine.snapshot():
-            is_reshaped = _layout(engine, view) != engine.layout(_rows_of(query))
+            is_reshaped = _layout(engine, view) != engine.layout(query_scan(query))
         if is_reshaped and not engine.dialect.reshapes_views:
             earlier.refuse_possible_policies()
     _check_finds_its_tables(engine, view, query)
@@ -100,11 +93,10 @@ def _run(engine: Engine, statements: Sequence[Node]) -> None:
 
 
 def _replace_table(earlier: Replacement, query: Node) -> None:
-    """The old rows go only once all the new ones exist, in a table beside them."""
+    """Replace a table's rows, but only once all the new ones exist in a table beside it."""
     engine, table, writer = earlier.engine, earlier.name, earlier.engine.writer
-    staged, spare = (
-        (*table[:-1], exp.to_identifier(f"oner_sql_{uuid.uuid4().hex[:12]}")) for _ in range(2)
-    )
+    staged = creating.temporary_name(table)
+    spare = creating.temporary_name(table)
     tidy = [creating.drop_table(writer, staged)]
     if not engine.dialect.transactional_ddl:
         tidy.append(creating.drop_table(writer, spare))

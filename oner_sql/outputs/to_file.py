@@ -1,12 +1,9 @@
 """Rows into a file. DuckDB writes it, unless it is a workbook."""
 
-import json
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
-
-from sqlglot import exp
 
 from oner_sql.engines.duck import DuckDBEngine
 from oner_sql.engines.embedded import EmbeddedEngine
@@ -17,10 +14,10 @@ from oner_sql.outputs.headers import NotOneTableError, header_of
 from oner_sql.outputs.output import FilePath
 from oner_sql.outputs.selection import RowJob, Selection
 from oner_sql.schema.access import Access
-from oner_sql.sql.files import delimiter_of, format_of, strings, suffix_of
-from oner_sql.sql.relations import Scan
+from oner_sql.sql.files import format_of, suffix_of
+from oner_sql.sql.outputs import copy_statement
+from oner_sql.sql.relations import query_scan
 
-_COMPRESSIONS = {".gz": "gzip", ".zst": "zstd"}
 _NOT_WRITTEN = (".arff", ".xls", ".xlsm", ".xlsb", ".ods", ".duckdb", ".db", ".sqlite", ".zip")
 
 
@@ -53,9 +50,10 @@ def _objection(header: list[str], adds_a_column: bool, replace: bool, earlier: P
 
 
 def _format_of(path: Path) -> str:
-    """The name of the file tells its format."""
+    """Return the format that a file's name tells, or raise if we cannot write that format."""
     suffix = suffix_of(path.name)
-    if suffix in _NOT_WRITTEN or suffix == ".xlsx" != path.suffix.lower():
+    is_compressed_workbook = suffix == ".xlsx" and path.suffix.lower() != ".xlsx"
+    if suffix in _NOT_WRITTEN or is_compressed_workbook:
         raise InputError(
             f"cannot write {quoted(path.name)}; choose .csv, .tsv, .jsonl, .parquet or .xlsx"
         )
@@ -66,35 +64,12 @@ def _write(selection: Selection, header: Sequence[str], path: Path) -> None:
     file_format, engine = _format_of(path), selection.source.engine
     with ExitStack() as resources:
         if isinstance(engine, DuckDBEngine):
-            scan = Scan(exp.Paren(this=selection.file_query(selection.passed)))
+            scan = query_scan(selection.file_query(selection.passed))
         else:
             own = resources.enter_context(closing(EmbeddedEngine(Access())))
             engine, scan = own, fetched(engine, selection, own, file_format)
         if file_format == "workbook":
             to_workbook.write(engine, scan, header, path)
         else:
-            engine.rows(_copy_statement(engine, scan, header, path))
-
-
-def _copy_statement(engine: DuckDBEngine, scan: Scan, header: Sequence[str], path: Path) -> str:
-    writer, file_format, described = engine.writer, _format_of(path), engine.describe(scan)
-    columns = [(writer.name(column.name), column.type_name) for column in described]
-    # DuckDB's own header cannot have an empty name, or two that differ only in case.
-    has_own_header = list(header) == [column.name for column in described]
-    if file_format == "json":
-        keys = strings(writer, (f"{json.dumps(name, ensure_ascii=False)}:" for name in header))
-        query = writer.fragment("output/objects", scan=scan, columns=columns, keys=keys)
-    elif has_own_header:
-        query = writer.fragment("output/values", scan=scan, columns=columns, format=file_format)
-    else:
-        query = writer.fragment("output/under_header", scan=scan, header=strings(writer, header))
-    return writer.render(
-        "output/copy",
-        query=query,
-        path=writer.string(str(path)),
-        format=file_format,
-        has_own_header=has_own_header,
-        is_array=suffix_of(path.name) == ".json",
-        delimiter=writer.string(delimiter_of(path.name)),
-        compression=writer.string(_COMPRESSIONS.get(path.suffix.lower(), "none")),
-    )
+            columns = engine.describe(scan)
+            engine.rows(copy_statement(engine.writer, scan, columns, header, path, file_format))

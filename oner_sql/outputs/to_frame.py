@@ -4,14 +4,13 @@ import sys
 from decimal import Decimal
 from typing import Any
 
-from sqlglot import exp
-
 from oner_sql.engines.embedded import EmbeddedEngine
 from oner_sql.errors import InputError, MissingPackageError
 from oner_sql.outputs.selection import RowJob, Selection
 from oner_sql.schema.columns import Kind
 from oner_sql.sources.source import POSITION
-from oner_sql.sql.relations import Scan
+from oner_sql.sql.outputs import frame_statement
+from oner_sql.sql.relations import Scan, query_scan
 
 
 def to_frame(job: RowJob) -> tuple[Any, list[str]]:
@@ -22,13 +21,17 @@ def to_frame(job: RowJob) -> tuple[Any, list[str]]:
 
 
 def _as_frame(selection: Selection, header: list[str]) -> Any:
-    """What a frame passes through never meets DuckDB: its own rows are taken by position."""
+    """Return the selection as a frame.
+
+    If the source is a frame, its own columns are taken from it by row position, so that DuckDB
+    cannot change their types.
+    """
     source, names = selection.source, list(selection.names)
     engine, frame = source.engine, source.frame
     if not isinstance(engine, EmbeddedEngine) or engine.access.db is not None:
         raise InputError("a database's rows stay there; give a file, a table or a view to write")
     query = selection.file_query(selection.passed if frame is None else [POSITION])
-    scan = engine.stage("oner_sql_result", exp.Paren(this=query))
+    scan = engine.stage("oner_sql_result", query_scan(query).relation)
     if frame is None:
         return _pandas(engine, scan)[names].set_axis(header, axis="columns")
     # The source's own labels may be numbers, or differ only in case.
@@ -61,14 +64,13 @@ def _as_frame(selection: Selection, header: list[str]) -> Any:
 
 
 def _pandas(engine: EmbeddedEngine, scan: Scan) -> Any:
-    """DuckDB would round decimals and long integers to doubles, so they go by way of text."""
+    """Return a pandas frame. Decimals and long integers go as text, or DuckDB would round them."""
     try:
         import pandas
     except ImportError:
         raise MissingPackageError("a frame of a file's rows", "pandas") from None
-    writer, columns = engine.writer, engine.describe(scan)
-    typed = [(writer.name(column.name), column.type_name) for column in columns]
-    sql = writer.render("output/values", scan=scan, columns=typed, format="frame")
+    columns = engine.describe(scan)
+    sql = frame_statement(engine.writer, scan, columns)
     frame = engine.connection.sql(sql).df(date_as_object=True)
     for column in columns:
         if column.kind.numeric and not pandas.api.types.is_numeric_dtype(frame[column.name]):

@@ -11,6 +11,7 @@ from typing import Any
 from oner_sql.engines.duck import DuckDBEngine
 from oner_sql.errors import InputError, quoted
 from oner_sql.schema.columns import Kind
+from oner_sql.sql.outputs import workbook_statement
 from oner_sql.sql.relations import Scan
 
 _MOST_ROWS = 2**20 - 1
@@ -22,7 +23,7 @@ _TIME_FORMATS = {Kind.DATE: "yyyy-mm-dd", Kind.TIMESTAMP: "yyyy-mm-dd hh:mm:ss"}
 
 
 class _Exact(float):
-    """XlsxWriter keeps 16 digits of a plain float, which may need 17."""
+    """This float is written with all its digits. XlsxWriter keeps 16, and a float may need 17."""
 
     def __format__(self, _: str) -> str:
         return float.__repr__(self)
@@ -31,13 +32,8 @@ class _Exact(float):
 def write(engine: DuckDBEngine, scan: Scan, header: Sequence[str], path: Path) -> None:
     import xlsxwriter  # type: ignore[import-untyped, unused-ignore]
 
-    writer, columns = engine.writer, engine.describe(scan)
-    typed = [(writer.name(column.name), column.type_name) for column in columns]
-    rows = engine.rows(
-        writer.render(
-            "output/values", scan=scan, columns=typed, format="workbook", limit=_MOST_ROWS + 1
-        )
-    )
+    columns = engine.describe(scan)
+    rows = engine.rows(workbook_statement(engine.writer, scan, columns, limit=_MOST_ROWS + 1))
     if len(rows) > _MOST_ROWS:
         raise InputError(
             f"a sheet holds {_MOST_ROWS:,} rows, and there are more; "

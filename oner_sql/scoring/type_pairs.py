@@ -9,15 +9,13 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal, InvalidOperation
 
-from sqlglot import exp
-
 from oner_sql.engines.base import Engine
 from oner_sql.errors import InputError, quoted
 from oner_sql.schema.columns import Column, Kind, Value
 from oner_sql.sources.source import Source
 from oner_sql.sql.profiling import count_present
 from oner_sql.sql.relations import Scan
-from oner_sql.sql.writer import number
+from oner_sql.sql.value_checks import is_not_blank, is_not_zero_or_one
 
 # Beyond this, neighbouring integers are the same float.
 _EXACT_IN_A_FLOAT = 2**53
@@ -33,7 +31,7 @@ class _Found:
     levels: Sequence[Value]
 
     def count(self, kind: Kind) -> int:
-        """The values that are not missing, when read as this kind."""
+        """Count the values that are not missing when the column is read as this kind."""
         present = count_present(self.engine.writer, replace(self.column, kind=kind))
         return int(self.engine.aggregates(self.scan, [present])[0])
 
@@ -47,7 +45,11 @@ def _floats_hold_the_levels(found: _Found) -> bool:
 
 
 def _levels_spell_integers(found: _Found) -> bool:
-    """7 is the level '7', but it may also have been '007'. Among words alone, it is a code."""
+    """Return whether an integer column can stand for text levels.
+
+    It can if some level is an integer, and all such levels are written plainly. The integer 7
+    matches the level '7', but not '007'. Where all levels are words, integers are codes for them.
+    """
     numbers = {}
     for level in found.levels:
         with suppress(InvalidOperation):
@@ -61,11 +63,10 @@ def _levels_spell_integers(found: _Found) -> bool:
 
 
 def _integers_are_flags(found: _Found) -> bool:
-    """Where an engine has no other booleans, and only 0 and 1 are there."""
+    """Return whether the engine keeps booleans as integers, and the column has only 0 and 1."""
     if found.engine.has_strict_types and not found.engine.booleans_are_integers:
         return False
-    column = found.engine.writer.column(found.column)
-    others = found.scan.filtered(exp.Not(this=column.isin(number(0), number(1))))
+    others = found.scan.filtered(is_not_zero_or_one(found.engine.writer, found.column))
     return not replace(found, scan=others).count(Kind.INTEGER)
 
 
@@ -88,7 +89,7 @@ _ALLOWED: dict[tuple[Kind, Kind], Callable[[_Found], bool]] = {
 def compatible(
     trained: Column, found: Column, source: Source, may_be_empty: bool, levels: Sequence[Value] = ()
 ) -> Column:
-    """The column as the table has it, unless the rules would compare it without sense.
+    """Return the column as the table has it, or raise if the rules cannot read that type.
 
     `levels` are the values that it is compared with: levels, classes, cuts and special values.
     A column of no values has kind EMPTY if its type would be refused: a frame can only guess it.
@@ -111,13 +112,15 @@ def compatible(
 
 
 def _by_contents(found: _Found, trained: Kind) -> _Found:
-    """Where any column may hold anything: text serves as the numbers or times that it spells."""
+    """Return the column with the kind of its values, for an engine that does not enforce types.
+
+    Text counts as the numbers or the times that it spells.
+    """
     engine, column, writer = found.engine, found.column, found.engine.writer
     if trained is column.kind is Kind.TEXT:
         return found
     if trained.ordered:  # an imported file has blanks for missing values, and the rules agree
-        is_filled = exp.NEQ(this=exp.Trim(this=writer.column(column)), expression=writer.string(""))
-        found = replace(found, scan=found.scan.filtered(is_filled))
+        found = replace(found, scan=found.scan.filtered(is_not_blank(writer, column)))
     undeclared = Column(column.name, Kind.TIME if trained is Kind.TIME else Kind.FLOAT)
     (settled,) = engine.settle_kinds(found.scan, [undeclared])
     if trained is Kind.TEXT and settled.kind.temporal:

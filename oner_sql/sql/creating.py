@@ -1,12 +1,13 @@
 """The statements that make a view or a table of a query, or put one in another's place."""
 
+import uuid
 from collections.abc import Collection, Sequence
 
 from sqlglot import exp
 
 from oner_sql.errors import InputError, quoted
 from oner_sql.schema.columns import Column
-from oner_sql.sql.relations import Name, Scan, beside, dotted, qualified, tables_read
+from oner_sql.sql.relations import Name, beside, dotted, qualified, query_scan, tables_read
 from oner_sql.sql.scoring import select
 from oner_sql.sql.writer import Node, Writer, cast, verbatim
 
@@ -83,7 +84,12 @@ def with_columns_listed(
         value = writer.column(column)
         name = writer.name(column.name, column.keeps_case)
         named.append((name, cast(value, "VARCHAR") if column in as_text else value))
-    return select(writer, Scan(exp.Paren(this=query)), [], named)
+    return select(writer, query_scan(query), [], named)
+
+
+def temporary_name(table: Name) -> Name:
+    """Return a random name in the same schema as a table."""
+    return (*table[:-1], exp.to_identifier(f"oner_sql_{uuid.uuid4().hex[:12]}"))
 
 
 def create_table(writer: Writer, table: Name, query: Node, replace: bool = False) -> Node:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from sqlglot import exp
 from sqlglot.errors import SqlglotError, TokenError
@@ -34,6 +34,7 @@ _COSTLY = {
     TokenType.INTERSECT,
     TokenType.TABLE_SAMPLE,
 }
+_QUOTED = (TokenType.STRING, TokenType.HEREDOC_STRING, TokenType.IDENTIFIER)
 
 
 @dataclass(frozen=True)
@@ -96,6 +97,16 @@ def scan_of(writer: Writer, source: str) -> Scan:
 
 def table_scan(writer: Writer, name: Name) -> Scan:
     return Scan(qualified(writer, name), parts=tuple(part.name for part in name))
+
+
+def query_scan(query: Node) -> Scan:
+    """Return a scan of the rows that a query of ours gives."""
+    return Scan(exp.Paren(this=query))
+
+
+def describe_statement(writer: Writer, scan: Scan) -> str:
+    """Return a query that has the scan's columns and no rows."""
+    return writer.render("sql/describe", scan=scan)
 
 
 def _secrets(tokens: list[Token]) -> tuple[str, ...]:
@@ -168,6 +179,18 @@ def functions_called(writer: Writer, sql: str) -> set[str]:
         if following.token_type is TokenType.L_PAREN
         and token.token_type in (TokenType.VAR, TokenType.IDENTIFIER)
     }
+
+
+class Word(NamedTuple):
+    """A keyword, name, literal or symbol in some SQL. Its text is without any quotes."""
+
+    text: str
+    is_quoted: bool
+
+
+def words_in(writer: Writer, sql: str) -> list[Word]:
+    """Return the words of some SQL in order, or none if it cannot be read."""
+    return [Word(token.text, token.token_type in _QUOTED) for token in tokens_of(writer, sql)]
 
 
 def tokens_of(writer: Writer, sql: str) -> list[Token]:
