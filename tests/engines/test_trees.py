@@ -66,6 +66,65 @@ def test_every_engine_learns_the_same_tree_and_scores_as_it_counted(warehouse, c
     audited = warehouse.run(model.audit_sql(source, dialect=warehouse.dialect))
     assert [int(row[3]) for row in audited[: len(model.rules)]] == [r.rows for r in model.rules]
     assert not model.audit(source, **warehouse.access).failures(max_psi=1e-6, max_shift=1e-6)
+    if "monotonic" in options:
+        assert set(directions(model)) <= {"up", "down"}
+
+
+def directions(model):
+    """Yield, for each split into intervals, how its branches' predictions run along the column."""
+    pending = [model.to_dict()["tree"]["root"]]
+    while pending:
+        branches = pending.pop().get("branches", [])
+        pending += [branch["then"] for branch in branches]
+        intervals = [each["then"] for each in branches if each["tests"][0]["test"] == "interval"]
+        if len(intervals) < 2:
+            continue
+        steps = np.diff([total / weight for total, weight in map(total_and_weight, intervals)])
+        if (steps >= 0).all():
+            yield "up"
+        elif (steps <= 0).all():
+            yield "down"
+        else:
+            yield "both ways"
+
+
+def total_and_weight(node):
+    """Return a saved node's weighted sum of the target, or its first class, and its weight."""
+    if node["node"] == "split":
+        return np.sum([total_and_weight(branch["then"]) for branch in node["branches"]], axis=0)
+    stats = node["stats"]
+    if stats["of"] == "moments":
+        return stats["mean"] * stats["weight"], stats["weight"]
+    weights = stats.get("weighted") or stats["counts"]
+    return weights[0], sum(weights)
+
+
+@pytest.mark.engines("duckdb", "sqlite")
+@pytest.mark.parametrize("depth", [1, 2])
+@pytest.mark.parametrize(("target", "objective"), [("y", "rate"), ("spend", "mean")])
+def test_each_monotonic_split_runs_one_way_along_its_column(warehouse, target, objective, depth):
+    rng = np.random.default_rng(0)
+    months, is_monthly = rng.integers(0, 60, 1500), rng.random(1500) < 0.5
+    # It falls with the months, but for a peak in the third year.
+    risk = np.array([0.45, 0.1, 0.45, 0.1, 0.02])[months // 12] + 0.5 * is_monthly
+    columns = {
+        "months": months.tolist(),
+        "contract": np.where(is_monthly, "monthly", "yearly").tolist(),
+        "spend": rng.normal(risk, 0.2).round(3).tolist(),
+        "y": np.where(rng.random(1500) < risk, "left", "stayed").tolist(),
+    }
+    source = warehouse.load(columns)
+    features = ["months"] if depth == 1 else ["months", "contract"]
+    options = {"features": features, "objective": objective, "depth": depth}
+
+    def directions_under(monotonic):
+        model = oner_sql.fit(source, target, monotonic=monotonic, **options, **warehouse.access)
+        return set(directions(model))
+
+    assert "both ways" in directions_under(False)
+    assert directions_under(True) == {"down"}
+    assert directions_under({"months": "down"}) == {"down"}
+    assert directions_under({"months": "up"}) <= {"up"}
 
 
 @pytest.mark.large

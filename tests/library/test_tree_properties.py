@@ -1,7 +1,8 @@
-"""On generated tables, trees, rates and means equal a naive oracle's and deploy as learned."""
+"""On generated tables, trees, rates and means are the best of their size and deploy as learned."""
 
 import random
 from collections import Counter
+from itertools import pairwise, product
 
 import numpy as np
 import pyarrow as pa
@@ -12,29 +13,100 @@ from hypothesis import strategies as st
 import oner_sql
 from tests import oracle, tree_oracle
 from tests.library.test_properties import awkward_tables, duck
-from tests.support.checks import assert_rules_hold_their_rows
+from tests.support.checks import assert_rules_hold_their_rows, scored
 
 
 def table_of(rows):
     return pa.table(dict(zip("abcy"[-len(rows[0]) :], zip(*rows, strict=True), strict=True)))
 
 
-def test_trees_score_as_the_oracles_do():
-    compared = 0
+def loaded(rows):
+    return duck().load(table_of(rows).to_pydict())
+
+
+def noisy_rows(seed):
+    """Three columns, and a class that follows a tree of five rules in 85% of the rows."""
+    rng = random.Random(seed)
+    rows = []
+    for _ in range(rng.randint(80, 240)):
+        a, b, c = (rng.randrange(12) for _ in range(3))
+        in_band = 2 if 3 < c < 8 else 0
+        label = 1 + int(b > 6) if a > 4 else in_band
+        rows.append((a, b, c, label if rng.random() < 0.85 else rng.randrange(3)))
+    return rows
+
+
+def test_a_tree_is_made_of_the_best_splits_and_none_of_its_size_is_more_accurate():
+    branching = 0
     for seed in range(24):
-        rng, depth = random.Random(seed), 2 + seed % 2
-        rows = [[rng.randrange(12) for _ in range(3)] for _ in range(rng.randint(80, 240))]
-        for row in rows:
-            pattern = (row[0] > 4) + (row[1] > 6 if row[0] > 4 else 2 * (3 < row[2] < 8))
-            row.append(pattern if rng.random() < 0.85 else rng.randrange(3))
-        try:
-            _, *expected = tree_oracle.best_tree(rows, depth, [row[-1] for row in rows])
-        except tree_oracle.Tie:
-            continue
-        model = oner_sql.fit(table_of(rows), depth=depth)
-        assert [len(model.rules), model.correct] == expected
-        compared += len(model.features) > 1
-    assert compared >= 15
+        rows, depth = noisy_rows(seed), 2 + seed % 2
+        source = loaded(rows)
+        model = oner_sql.fit(source, db=duck().db, depth=depth)
+        answers = scored(model, duck(), source, keep=list("abcy"), rule_number="rule")
+        rule_of = {tuple(row): rule for *row, _, rule in answers}
+        assert tree_oracle.is_tree_of_best_splits(rows, rule_of, depth), seed
+
+        correct = sum(label == prediction for *_, label, prediction, _ in answers)
+        size = len(model.rules)
+        assert correct == model.correct
+        best = tree_oracle.most_correct_by_size(rows, depth, most_rules=size + 1)
+        assert correct >= best[size], seed
+        # Whatever a rule is charged, one that puts a twentieth of the table right is worth having.
+        assert best[size + 1] - correct < len(rows) / 20, seed
+        branching += len(model.features) > 1
+    assert branching >= 15
+
+
+def planted_rows(noise):
+    """Each combination of values, four times. The tree has four rules and takes three splits."""
+    rng = random.Random(0)
+    rows = []
+    for a, b, c in list(product(range(6), repeat=3)) * 4:
+        if a > 2:
+            label = "first"
+        elif b > 2:
+            label = "second"
+        else:
+            label = "third" if c > 2 else "fourth"
+        rows.append((a, b, c, rng.choice(PLANTED_RULES)[1] if rng.random() < noise else label))
+    return rows
+
+
+PLANTED_RULES = [
+    ("a <= 2 and b <= 2 and c <= 2", "fourth"),
+    ("a <= 2 and b <= 2 and c > 2", "third"),
+    ("a <= 2 and b > 2", "second"),
+    ("a > 2", "first"),
+]
+
+
+@pytest.mark.parametrize("noise", [0, 0.3])
+@pytest.mark.parametrize(
+    ("limits", "rules"),
+    [
+        ({"depth": 1}, 2),
+        ({"depth": 2}, 3),
+        ({"depth": 3}, 4),
+        ({"depth": 7}, 4),
+        ({"depth": 7, "max_rules": 3}, 3),
+    ],
+    ids=str,
+)
+def test_a_planted_tree_is_found_as_far_as_the_limits_allow_and_no_further(noise, limits, rules):
+    model = oner_sql.fit(loaded(planted_rows(noise)), db=duck().db, **limits)
+    found = [(rule.condition, rule.prediction) for rule in model.rules]
+    assert len(found) == rules
+    # Where a limit binds, the first rule stands for the planted ones that it could not part.
+    assert found[1:] == PLANTED_RULES[1 - rules :]
+
+
+def test_a_deeper_tree_is_never_both_larger_and_less_accurate():
+    for seed in range(3):
+        source = loaded(noisy_rows(seed))
+        models = [oner_sql.fit(source, db=duck().db, depth=depth) for depth in (1, 2, 4)]
+        for shallow, deep in pairwise(models):
+            assert deep.correct >= shallow.correct or len(deep.rules) < len(shallow.rules)
+        assert models[-1].correct > models[0].correct
 
 
 @pytest.mark.parametrize("objective", ["rate", "mean"])
@@ -49,7 +121,7 @@ def test_no_other_cuts_make_as_many_rules_with_less_loss(objective, limit):
         y = rng.normal(level, 0.2) if objective == "mean" else 1 * (rng.random(400) < level)
         rows = list(zip(x.tolist(), y.tolist(), strict=True))
         options = {"objective": objective, "positive": 1 if objective == "rate" else None}
-        model = oner_sql.fit(table_of(rows), max_rules=2 + seed % 4, **options, **limit)
+        model = oner_sql.fit(loaded(rows), db=duck().db, max_rules=2 + seed % 4, **options, **limit)
         runs = oracle.by_value(np.searchsorted(model.cuts, x).tolist(), y.tolist()).values()
         best = tree_oracle.least_loss(
             tree_oracle.groups_of(rows, 0),
@@ -92,6 +164,9 @@ def test_any_tree_keeps_its_limits_deploys_and_survives_saving(tmp_path_factory,
     assert sum((Counter(rule.counts) for rule in model.rules), Counter()) == Counter(
         label for label in columns["y"] if label is not None
     )
+    if options["objective"] == "accuracy" and "class_weight" not in options:
+        for rule in filter(lambda rule: rule.rows, model.rules):
+            assert rule.counts[rule.prediction] == max(rule.counts.values())
     model.save(path := tmp_path_factory.getbasetemp() / "tree.json")
     assert oner_sql.load(path) == model
 
