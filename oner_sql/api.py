@@ -9,8 +9,8 @@ from typing import Any
 from oner_sql import storage
 from oner_sql.binning import Binning
 from oner_sql.counting import roles
-from oner_sql.counting.folds import FoldPlan
-from oner_sql.counting.roles import Roles
+from oner_sql.counting.fold_plans import FoldPlan
+from oner_sql.counting.roles import ColumnSetup
 from oner_sql.errors import InputError, quoted
 from oner_sql.evaluating import measuring
 from oner_sql.learning import applicability, binning, dry_run, fitting, goals
@@ -205,11 +205,13 @@ def _prepared(
     plan: FoldPlan | None = None,
     labelled: bool = True,
     schema_only: bool = False,
-) -> Iterator[tuple[Source, Roles]]:
+) -> Iterator[tuple[Source, ColumnSetup]]:
     target = None if target is None else str(target)
-    dealing = [] if plan is None else plan.columns
-    usage = replace(roles.usage_of(options, target, dealing, labelled), schema_only=schema_only)
+    fold_columns = [] if plan is None else plan.columns
+    usage = replace(
+        roles.usage_of(options, target, fold_columns, labelled), schema_only=schema_only
+    )
     with opened(source, access, usage, options.where) as found:
-        columns = roles.assign(found, options, target, dealing, labelled, look=not schema_only)
+        columns = roles.assign(found, options, target, fold_columns, labelled, look=not schema_only)
         applicability.check_columns(options, columns)
         yield found, columns

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from oner_sql.counting import batches, parsing
-from oner_sql.counting.counts import Counts
+from oner_sql.counting.counts import ColumnCounts
 from oner_sql.counting.parsing import Axis, Result
-from oner_sql.counting.roles import Roles
+from oner_sql.counting.roles import Treatment
 from oner_sql.engines.base import Engine
 from oner_sql.errors import SourceChangedError
-from oner_sql.metrics.tally import ROWS
+from oner_sql.metrics.sums import Sums
 from oner_sql.schema import limits
 from oner_sql.schema.ordinals import Array
 from oner_sql.sql.counting import Request, Rows, Statement, count_statement
@@ -23,24 +23,28 @@ _SPARE_CELLS = 4
 
 
 @dataclass
-class Counter:
+class RowCounter:
     engine: Engine
-    roles: Roles
+    treatment: Treatment
     rows: Rows
     # How many rows the scan has, or about how many if it is a sample.
     size: int
     classes: Axis
     folds: Axis = field(default_factory=lambda: Axis.numbered(1))
-    # By (node, fold, measure, class). Every column must add up to these.
-    known_totals: Array | None = None
+    # By node and fold. Every column must add up to these.
+    known_totals: Sums | None = None
 
-    def regrouped(self, folds: Axis | None = None, **changes: Any) -> "Counter":
+    def regrouped(self, folds: Axis | None = None, **changes: Any) -> "RowCounter":
         """The same, with these changes to its `Rows`."""
         rows = replace(self.rows, **changes)
         return replace(self, rows=rows, folds=folds or self.folds, known_totals=None)
 
+    def with_totals(self, totals: Sums) -> "RowCounter":
+        """Return the same counter, knowing its totals by node and fold without a statement."""
+        return replace(self, known_totals=totals)
+
     @property
-    def totals(self) -> Array:
+    def totals(self) -> Sums:
         """From the first column that was counted, or else from a statement of their own."""
         if self.known_totals is None:
             (fetched,) = self.engine.arrays([self._statement([], stacked=False)])
@@ -51,9 +55,9 @@ class Counter:
         assert self.known_totals is not None
         return self.known_totals
 
-    def count(self, requests: Sequence[Request], step: str) -> list[list[Counts] | None]:
+    def count(self, requests: Sequence[Request], step: str) -> list[list[ColumnCounts] | None]:
         """For each request, its counts in each node; None if it has more cells than it allows."""
-        results: dict[int, list[Counts] | None] = {}
+        results: dict[int, list[ColumnCounts] | None] = {}
         stacked, nodes = self._stacks(), self.rows.nodes
         room = self.engine.dialect.pack_groups / (nodes * len(self.folds) * len(self.classes))
         plan = (
@@ -106,16 +110,16 @@ class Counter:
         if len(arrays[0]) >= statement.limit:
             return None
         columns = dict(zip(statement.outputs, arrays, strict=True))
-        return parsing.result_of(self.engine, columns, self.classes, self.folds)
+        return parsing.result_of(self.engine, self.rows, columns, self.classes, self.folds)
 
     def _counts(
         self, request: Request, slot: tuple[str, str | None], result: Result
-    ) -> list[Counts] | None:
+    ) -> list[ColumnCounts] | None:
         column, by_node = request.column, result.split_by("oner_node", self.rows.nodes)
         if not request.partial and self.rows.sample_limit is None:
             self._check(by_node)
-        ordered = self.roles.is_ordered(column) and not request.presence
-        special = tuple(self.roles.special.get(column, ()) if ordered else ())
+        ordered = self.treatment.is_ordered(column) and not request.presence
+        special = tuple(self.treatment.special.get(column, ()) if ordered else ())
         counts = [
             parsing.counts_of(self.engine, request, slot, each, ordered, special)
             for each in by_node
@@ -124,13 +128,11 @@ class Counter:
         return None if any(len(each.low) > allowed for each in counts) else counts
 
     def _check(self, by_node: Sequence[Result]) -> None:
-        totals = np.array(
-            [each.entries.tally(each.entries.fold, len(self.folds)) for each in by_node]
+        totals = self.rows.sums_type.stacked(
+            [each.entries.sums_by(each.entries.fold, len(self.folds)) for each in by_node]
         )
         if self.known_totals is None:
             self.known_totals = totals
-        is_whole = self.rows.node is not None or totals[..., ROWS, :].sum() == self.size
-        if not is_whole or not np.array_equal(
-            totals[..., ROWS, :], self.known_totals[..., ROWS, :]
-        ):
+        is_whole = self.rows.node is not None or totals.class_rows.sum() == self.size
+        if not is_whole or not np.array_equal(totals.class_rows, self.known_totals.class_rows):
             raise SourceChangedError

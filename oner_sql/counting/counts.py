@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from oner_sql.errors import InputError
-from oner_sql.metrics.tally import ROWS
+from oner_sql.metrics.sums import Sums
 from oner_sql.schema import limits
 from oner_sql.schema.columns import Column, Ordinal
 from oner_sql.schema.ordinals import Array
@@ -19,31 +19,35 @@ class Entries:
     slot: Array
     fold: Array
     label: Array
-    # By (measure, entry).
-    measures: Array
+    # By (sum, entry), in the order that `Sums.arranged` gives, which begins with the rows.
+    figures: Array
+    sums_type: type[Sums]
     classes: int
+
+    @property
+    def rows(self) -> Array:
+        return np.asarray(self.figures[0])
 
     def take(self, entries: Array) -> "Entries":
         slot, fold, label = self.slot[entries], self.fold[entries], self.label[entries]
-        return Entries(slot, fold, label, self.measures[:, entries], self.classes)
+        return Entries(slot, fold, label, self.figures[:, entries], self.sums_type, self.classes)
 
-    def tally(self, by: Array, size: int) -> Array:
-        """By (`by`, measure, class)."""
-        if size * self.classes * len(self.measures) > limits.MAX_COUNTS:
+    def sums_by(self, by: Array, size: int) -> Sums:
+        """Return the sums of `size` groups. `by` has each entry's group."""
+        if size * self.classes * len(self.figures) > limits.MAX_COUNTS:
             raise InputError(
                 f"a column's values times the classes come to more than {limits.MAX_COUNTS:,}; "
                 "use the default method without --exact, or fewer rows with --where"
             )
         flat = by.astype(np.intp) * self.classes + self.label
-        sums = [np.bincount(flat, each, size * self.classes) for each in self.measures]
+        sums = [np.bincount(flat, each, size * self.classes) for each in self.figures]
         shaped = [each.reshape(size, 1, self.classes) for each in sums]
-        return (shaped[0] if len(shaped) == 1 else np.concatenate(shaped, axis=1)).astype(
-            float, copy=False
-        )
+        array = shaped[0] if len(shaped) == 1 else np.concatenate(shaped, axis=1)
+        return self.sums_type(array.astype(float, copy=False))
 
 
 @dataclass(frozen=True)
-class Counts:
+class ColumnCounts:
     """Its slots are those of a `Histogram`."""
 
     column: Column
@@ -62,15 +66,15 @@ class Counts:
         entries = self.entries
         if held_out is not None:
             entries = entries.take(np.flatnonzero((entries.fold == held_out) == tested))
-        tally = entries.tally(entries.slot, len(self.low) + len(self.special) + 1)
-        return Histogram(self.column, self.ordered, self.low, self.high, self.special, tally)
+        sums = entries.sums_by(entries.slot, len(self.low) + len(self.special) + 1)
+        return Histogram(self.column, self.ordered, self.low, self.high, self.special, sums)
 
-    def coarsened(self, cells: int) -> "Counts":
+    def coarsened(self, cells: int) -> "ColumnCounts":
         """With about that many cells at most, if it is ordered."""
         size, entries = len(self.low), self.entries
         if not self.ordered or size <= cells:
             return self
-        starts = even_starts(np.bincount(entries.slot, entries.measures[ROWS])[:size], cells)
+        starts = even_starts(np.bincount(entries.slot, entries.rows)[:size], cells)
         is_new_slot = np.arange(size + len(self.special) + 1) >= size
         is_new_slot[starts] = True
         low, high = self.low[np.append(0, starts)], self.high[np.append(starts, 0) - 1]
@@ -82,7 +86,7 @@ class Counts:
         slots = np.append(cells, [False] * (len(self.special) + 1))
         return self.entries.take(np.flatnonzero(slots[self.entries.slot]))
 
-    def splice(self, opened: Array, finer: "Counts") -> "Counts":
+    def splice(self, opened: Array, finer: "ColumnCounts") -> "ColumnCounts":
         """Put finer cells in place of the opened ones."""
         low = np.concatenate([self.low[~opened], finer.low])
         order = np.argsort(low, kind="stable")
@@ -96,7 +100,8 @@ class Counts:
             np.concatenate([slots[old.slot], place[kept:][new.slot]]),
             np.concatenate([old.fold, new.fold]),
             np.concatenate([old.label, new.label]),
-            np.concatenate([old.measures, new.measures], axis=1),
+            np.concatenate([old.figures, new.figures], axis=1),
+            old.sums_type,
             old.classes,
         )
         high = np.concatenate([self.high[~opened], finer.high])

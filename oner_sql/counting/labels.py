@@ -8,29 +8,25 @@ import numpy as np
 
 from oner_sql.engines.base import Engine
 from oner_sql.errors import InputError, invalid_weights, quoted
+from oner_sql.metrics.sums import ClassSums
 from oner_sql.rules.stats import tidy
 from oner_sql.schema.columns import Column, Kind, Ordinal
-from oner_sql.schema.ordinals import Array
-from oner_sql.splitting.criteria.base import WeightScale
-from oner_sql.sql import profiling
+from oner_sql.splitting.weights import WeightScale
+from oner_sql.sql import profiling, row_keys
 from oner_sql.sql.relations import Scan
-from oner_sql.sql.writer import Node, Writer, cast
+from oner_sql.sql.writer import Node, Writer
 
 
 @dataclass(frozen=True)
 class Labels:
     # In ascending order.
     ordinals: list[Ordinal]
-    # By (measure, label).
-    totals: Array
+    # One group, with a class for each label.
+    totals: ClassSums
     scale: WeightScale
     unlabelled: int
     # For each label, the least and the greatest value of the column that was ranged.
     ends: list[tuple[Ordinal, Ordinal]]
-
-
-def weight_of(writer: Writer, weight: Column | None) -> Node | None:
-    return None if weight is None else cast(writer.column(weight), "DOUBLE")
 
 
 def statement(
@@ -39,7 +35,7 @@ def statement(
     value = None if ranged is None else writer.value(ranged)
     # Room for NULL and NaN, and for one label more to show that there are too many.
     return profiling.classes_statement(
-        writer, scan, label, weight_of(writer, weight), value, most + 3
+        writer, scan, label, row_keys.weight_of(writer, weight), value, most + 3
     )
 
 
@@ -66,7 +62,7 @@ def count_labels(
     rows = [row for _, row in labelled]
     return Labels(
         ordinals,
-        totals,
+        ClassSums(totals),
         _scale(rows, weight) if weight and rows else WeightScale(),
         sum(int(row[1]) for ordinal, row in keyed if ordinal is None),
         [(engine.ordinal(r[-2], ranged.kind), engine.ordinal(r[-1], ranged.kind)) for r in rows]

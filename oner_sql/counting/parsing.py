@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from oner_sql.counting.counts import Counts, Entries
+from oner_sql.counting.counts import ColumnCounts, Entries
 from oner_sql.engines.base import Engine
 from oner_sql.errors import SourceChangedError
 from oner_sql.schema.columns import Kind, Ordinal
 from oner_sql.schema.ordinals import Array, ordinal_array
-from oner_sql.sql.counting import Request
+from oner_sql.sql.counting import Request, Rows
 
 
 @dataclass(frozen=True)
@@ -49,22 +49,24 @@ class Result:
         return Result({k: v[rows] for k, v in self.columns.items()}, self.entries.take(rows))
 
 
-def result_of(engine: Engine, columns: dict[str, Array], classes: Axis, folds: Axis) -> Result:
+def result_of(
+    engine: Engine, rows: Rows, columns: dict[str, Array], classes: Axis, folds: Axis
+) -> Result:
     def positions(name: str, axis: Axis) -> Array:
         found = _mapped(
             columns.pop(name), lambda raw: axis.positions[engine.ordinal(raw, axis.kind)]
         )
         return found.astype(np.int16)
 
+    def summed(name: str) -> Array:
+        return np.asarray(np.ma.filled(columns.pop(name), 0).astype(float))
+
     label = positions("oner_label", classes)
     fold = positions("oner_fold", folds) if "oner_fold" in columns else np.zeros_like(label)
-    names = [name for name in ("rows", "sum", "squares", "distance", "weight") if name in columns]
-    figures = {name: np.ma.filled(columns.pop(name), 0).astype(float) for name in names}
-    measures = list(figures.values())
-    if "sum" in figures:
-        distance = figures.get("distance", np.zeros(len(label)))
-        measures = [*measures[:3], distance, figures.get("weight", figures["rows"])]
-    return Result(columns, Entries(label, fold, label, np.array(measures), len(classes)))
+    terms = {name: summed(name) for name in rows.terms}
+    weight = None if rows.weight is None else summed("weight")
+    figures = rows.sums_type.arranged(summed("rows"), terms, weight)
+    return Result(columns, Entries(label, fold, label, figures, rows.sums_type, len(classes)))
 
 
 def counts_of(
@@ -74,7 +76,7 @@ def counts_of(
     result: Result,
     ordered: bool,
     special: tuple[Ordinal, ...],
-) -> Counts:
+) -> ColumnCounts:
     (key, value), columns = slot, result.columns
     keys, present = engine.ordinals(columns[key], Kind.FLOAT if value else request.kind)
     low, cell = _factorise(keys)
@@ -94,7 +96,9 @@ def counts_of(
         low, high, cell = low[regular], high[regular], order[cell]
     slots = np.full(len(present), len(low) + len(special), dtype=np.int32)
     slots[present] = cell
-    return Counts(request.column, ordered, low, high, special, replace(result.entries, slot=slots))
+    return ColumnCounts(
+        request.column, ordered, low, high, special, replace(result.entries, slot=slots)
+    )
 
 
 def _mapped(fetched: Array, position: Callable[[Any], int]) -> Array:

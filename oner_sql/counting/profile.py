@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from oner_sql.counting import identifiers, zoom
-from oner_sql.counting.roles import Roles
+from oner_sql.counting.roles import Roles, Treatment
 from oner_sql.engines.base import Engine
 from oner_sql.errors import InputError, quoted
 from oner_sql.schema import limits
 from oner_sql.schema.columns import Column, Kind, Ordinal
 from oner_sql.schema.options import Options
-from oner_sql.splitting.choosing import too_many_levels
 from oner_sql.splitting.methods import METHODS
+from oner_sql.splitting.reasons import too_many_levels
 from oner_sql.sql import profiling
 from oner_sql.sql.counting import Request
 from oner_sql.sql.relations import Scan
@@ -32,6 +32,7 @@ class Profile:
     engine: Engine
     scan: Scan
     roles: Roles
+    treatment: Treatment
     options: Options
     # The rows to learn from, and those with the rows that were left out.
     rows: int
@@ -55,7 +56,7 @@ class Profile:
 
     @property
     def seeks_identifiers(self) -> bool:
-        return self.rows >= identifiers.LEAST_ROWS and not self.roles.named
+        return self.rows >= identifiers.LEAST_ROWS and not self.roles.features_are_named
 
     def _plan(self, columns: Sequence[Column]) -> tuple[list[Column], list[Column], list[Column]]:
         """The columns to range, to probe for levels, and to count exactly in the same scan."""
@@ -70,7 +71,7 @@ class Profile:
                 or (self.seeks_identifiers and column.kind.numeric)
             )
         ]
-        probed = [c for c in own if c.kind is not Kind.BOOLEAN and not self.roles.is_ordered(c)]
+        probed = [c for c in own if c.kind is not Kind.BOOLEAN and not self.treatment.is_ordered(c)]
         keys = [c for c in ranged if self.pays_per_scan and identifiers.is_named_like_a_key(c)]
         return ranged, probed if self.rows > self._most_levels else [], keys
 
@@ -125,9 +126,13 @@ class Profile:
             if self.levels[column] > most * (_ESTIMATE_SLACK if is_estimated else 1):
                 self.skipped[column] = too_many_levels(self.options)
         if self.seeks_identifiers:
-            self._find_identifiers([c for c in ranged if self.roles.is_ordered(c)], distinct)
+            self._find_identifiers([c for c in ranged if self.treatment.is_ordered(c)], distinct)
         if self.is_exact and self.rows > limits.MAX_EXACT_VALUES:
             self._refuse_too_many_values([c for c in columns if c not in self.skipped])
+
+    def skip(self, column: Column, reason: str) -> None:
+        """Set a column aside, so that it is not counted again."""
+        self.skipped[column] = reason
 
     def allowed_levels(self, column: Column) -> int:
         return (
@@ -175,7 +180,7 @@ class Profile:
                 self.row_numbers.append(column)
 
     def _refuse_too_many_values(self, columns: Sequence[Column]) -> None:
-        for column in filter(self.roles.is_ordered, columns):
+        for column in filter(self.treatment.is_ordered, columns):
             found, _ = self.engine.aggregates(
                 self.scan, profiling.distinct_and_present(self.engine.writer, column)
             )
@@ -192,7 +197,7 @@ class Profile:
         values = 2 if column.kind is Kind.BOOLEAN else self.levels.get(column, rows)
         if ends is not None and (column.kind.whole or ends[0] == ends[1]):
             values = min(values, int(ends[1] - ends[0]) + 1)
-        is_ordered = self.roles.is_ordered(column)
+        is_ordered = self.treatment.is_ordered(column)
         return Request(
             column, min(values, rows) + 1, rows if is_ordered else self.allowed_levels(column)
         )
@@ -201,6 +206,6 @@ class Profile:
         """How to count a column that has been looked at."""
         by_value, ends = self.by_value(column, self.rows), self.ends.get(column)
         is_small = self.rows <= limits.EXACT_ROWS or by_value.expected <= 5 * zoom.CELLS + 1
-        if is_small or ends is None or self.is_exact or not self.roles.is_ordered(column):
+        if is_small or ends is None or self.is_exact or not self.treatment.is_ordered(column):
             return by_value
-        return zoom.first_request(column, ends, self.roles.special.get(column, []))
+        return zoom.first_request(column, ends, self.treatment.special.get(column, []))

@@ -10,34 +10,52 @@ from oner_sql.schema.checks import as_tuple
 from oner_sql.schema.columns import Column, DatePart, Kind, Ordinal, find_column
 from oner_sql.schema.options import Options
 from oner_sql.sources.source import Source, Usage
+from oner_sql.splitting.constraints import Constraints
 
 _PART = re.compile(r"(hour|weekday|day|month)\((.+)\)", re.IGNORECASE | re.DOTALL)
 
 
 @dataclass(frozen=True)
 class Roles:
+    """The roles say what each of the source's columns is used for."""
+
+    # None where columns are binned by their values alone. It may be a `ComputedColumn`.
     target: Column | None
     weight: Column | None
-    # The key or the fold column, which only says how rows are dealt into folds.
-    dealing: list[Column]
+    # The key or the fold column, which only says how rows are assigned to folds.
+    fold_columns: list[Column]
     per: Column | None
     features: list[Column]
-    # Whether the user named the features, which then count as more than identifiers.
-    named: bool
-    levels: set[Column]
-    cuts: Mapping[Column, list[Ordinal]]
-    # The user's own sets of levels.
-    groups: Mapping[Column, list[list[Ordinal]]]
-    special: Mapping[Column, list[Ordinal]]
-    # True to rise, False to fall, None for either.
-    monotonic: Mapping[Column, bool | None]
+    # Whether the user named the features, which are then never taken for identifiers.
+    features_are_named: bool
+    # Columns that would be features, but whose type rules cannot read.
     unsupported: list[Column]
 
+
+@dataclass(frozen=True)
+class Treatment:
+    """The treatment says which columns have an order, and which values are counted apart."""
+
+    # The columns that are treated as levels, whatever their kind.
+    categorical: frozenset[Column]
+    special: Mapping[Column, list[Ordinal]]
+
     def is_ordered(self, column: Column) -> bool:
-        return column.kind.ordered and column not in self.levels
+        return column.kind.ordered and column not in self.categorical
 
 
-def usage_of(options: Options, target: str | None, dealing: Sequence[str], labelled: bool) -> Usage:
+@dataclass(frozen=True)
+class ColumnSetup:
+    """A column setup is all that the options say about columns, matched to those of a source."""
+
+    roles: Roles
+    treatment: Treatment
+    constraints: Constraints
+
+
+def usage_of(
+    options: Options, target: str | None, fold_columns: Sequence[str], labelled: bool
+) -> Usage:
     per = [] if options.per is None else [str(options.per)]
     others = [name for name in (target, options.weight) if name is not None]
     used = None
@@ -45,10 +63,10 @@ def usage_of(options: Options, target: str | None, dealing: Sequence[str], label
         sources = (
             match[2] for name in (*options.features, *per) if (match := _PART.fullmatch(name))
         )
-        used = (*options.features, *sources, *others, *per, *dealing)
+        used = (*options.features, *sources, *others, *per, *fold_columns)
     return Usage(
         used=used,
-        unused=(*options.exclude, *dealing),
+        unused=(*options.exclude, *fold_columns),
         last=labelled and target is None,
         levels=(*options.categorical, *per),
         target=target,
@@ -59,10 +77,10 @@ def assign(
     source: Source,
     options: Options,
     target: str | None,
-    dealing: Sequence[str] = (),
+    fold_columns: Sequence[str] = (),
     labelled: bool = True,
     look: bool = True,
-) -> Roles:
+) -> ColumnSetup:
     """`look` allows a scan where declared types do not settle a column's kind."""
 
     def own(name: object, role: str = "column") -> str:
@@ -77,7 +95,7 @@ def assign(
     weights = [
         own(name, "weight column") for name in [options.weight or source.weight] if name is not None
     ]
-    aside = [*weights, *map(own, dealing)]
+    aside = [*weights, *map(own, fold_columns)]
     per = [str(name) for name in [options.per] if name is not None]
     targets = [] if target is None else [own(target, "target column")]
     if labelled and not targets:
@@ -148,19 +166,24 @@ def assign(
     roles = Roles(
         target=by_name[targets[0]] if targets else None,
         weight=by_name[weights[0]] if weights else None,
-        dealing=[by_name[name] for name in aside[len(weights) :]],
+        fold_columns=[by_name[name] for name in aside[len(weights) :]],
         per=next(iter(resolved(per).values()), None),
         features=[column for column in features if column.kind is not Kind.OTHER],
-        named=chosen is not None,
-        levels=levels | set(groups),
-        cuts={c: _ordinals(c, each, "cuts", levels) for c, each in cuts.items() if c not in groups},
-        groups={column: _groups(column, each) for column, each in groups.items()},
-        special={c: _ordinals(c, each, "special", levels) for c, each in special.items()},
-        monotonic=directions,
+        features_are_named=chosen is not None,
         unsupported=[column for column in features if column.kind is Kind.OTHER],
     )
-    _check(roles)
-    return roles
+    constraints = Constraints(
+        cuts={c: _ordinals(c, each, "cuts", levels) for c, each in cuts.items() if c not in groups},
+        level_sets={column: _groups(column, each) for column, each in groups.items()},
+        monotonic=directions,
+    )
+    treatment = Treatment(
+        categorical=frozenset(levels | set(groups)),
+        special={c: _ordinals(c, each, "special", levels) for c, each in special.items()},
+    )
+    setup = ColumnSetup(roles, treatment, constraints)
+    _check(setup)
+    return setup
 
 
 def _column_or_part(column: Column, name: str, time_zone: str) -> Column:
@@ -199,17 +222,18 @@ def _directions(given: Mapping[Column, str], levels: set[Column]) -> dict[Column
     return {column: direction == "up" for column, direction in given.items()}
 
 
-def _check(roles: Roles) -> None:
+def _check(setup: ColumnSetup) -> None:
+    roles = setup.roles
     if roles.weight is not None and not roles.weight.kind.numeric:
         raise InputError(
             f"the weight {quoted(roles.weight.name)} is not a number; name a numeric column"
         )
-    for column in filter(None, (roles.target, roles.per, *roles.dealing)):
+    for column in filter(None, (roles.target, roles.per, *roles.fold_columns)):
         if column.kind is Kind.OTHER:
             raise InputError(f"{quoted(column.name)} has {why_unsupported(column)}")
-    if roles.target in roles.monotonic:
+    if roles.target in setup.constraints.monotonic:
         raise InputError("monotonic is for features, not for the target; name one of those")
-    if roles.target in roles.special or roles.target in roles.groups:
+    if roles.target in setup.treatment.special or roles.target in setup.constraints.level_sets:
         raise InputError(
             "special values and sets of levels are for features, not for the target; "
             "leave those rows out with --where, or recode them in a query"

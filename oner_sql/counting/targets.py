@@ -1,21 +1,22 @@
-"""The first look at the target: its classes, or its range."""
+"""The first look at the target, which finds its classes or its range."""
 
 import math
 from dataclasses import dataclass, replace
-
-import numpy as np
-from sqlglot import exp
+from functools import cached_property
+from typing import NamedTuple
 
 from oner_sql.counting import identifiers, labels
-from oner_sql.counting.counter import Counter
-from oner_sql.counting.frontier import Frontier
+from oner_sql.counting.counter import RowCounter
 from oner_sql.counting.labels import Labels
+from oner_sql.counting.node_counts import NodeCounts
 from oner_sql.counting.parsing import Axis
 from oner_sql.counting.profile import Profile
-from oner_sql.counting.roles import Roles
+from oner_sql.counting.roles import ColumnSetup
 from oner_sql.engines.base import Engine
 from oner_sql.errors import InputError, SourceChangedError, quoted
-from oner_sql.metrics.tally import ROWS
+from oner_sql.metrics.sums import ClassSums
+from oner_sql.predictions import PREDICTORS
+from oner_sql.predictions.predictor import Predictor
 from oner_sql.rules.target import Target
 from oner_sql.rules.tests import intervals
 from oner_sql.schema import limits
@@ -23,250 +24,342 @@ from oner_sql.schema.columns import Column, Kind, Ordinal
 from oner_sql.schema.options import Options
 from oner_sql.splitting import choosing
 from oner_sql.splitting.candidates import Goal
-from oner_sql.splitting.criteria import OBJECTIVES, Accuracy
-from oner_sql.splitting.criteria.base import WeightScale
+from oner_sql.splitting.criteria import Accuracy
+from oner_sql.splitting.histogram import Histogram
 from oner_sql.splitting.methods import METHODS, points
-from oner_sql.sql import profiling
-from oner_sql.sql.case import CaseBuilder
+from oner_sql.splitting.weights import WeightScale
+from oner_sql.sql import profiling, row_keys
 from oner_sql.sql.counting import Rows
 from oner_sql.sql.relations import Scan
-from oner_sql.sql.writer import Node, Writer, between, case, cast, number
+from oner_sql.sql.targets import predicted_column
+from oner_sql.sql.writer import Node
 
-# Stands in where columns are binned by their values alone.
+# Stands in for the target where columns are binned by their values alone.
 NO_TARGET = Target(Column("", Kind.INTEGER), (0,))
-_SMALL = limits.MAX_NUMERIC_CLASSES
-_LARGEST_AMOUNT = 1e100
+# Room for each whole number that is small enough to be a class, of either sign.
+_MOST_FIRST_GROUPS = 3 * limits.MAX_NUMERIC_CLASSES
+_LARGEST_NUMBER = 1e100
 
 
-@dataclass(frozen=True)
-class Labelled:
-    """The rows that have a target."""
+@dataclass
+class TargetRows:
+    """These are the rows that have a target, with what the first look found out about it."""
 
+    # The objective that the target was read for.
+    objective: str
     target: Target
-    counter: Counter
+    # What is predicted: the target's column, or the predictor's formula of it.
+    predicted: Column
+    counter: RowCounter
     scale: WeightScale
-    unlabelled: int
-    # For a mean: what deviations are summed from, and the target's range.
+    rows_without_target: int
     centre: float | None = None
     ends: tuple[float, float] = (0.0, 0.0)
 
 
-def first_statement(engine: Engine, scan: Scan, roles: Roles, options: Options) -> str:
-    assert roles.target is not None
-    label, most, ranged = _Reader(engine, scan, roles, options).first_look(roles.target)
-    return labels.statement(engine.writer, scan, label, most, roles.weight, ranged)
+class _FirstLook(NamedTuple):
+    """The first statement groups the rows by a label, and may take a column's range in each."""
+
+    label: Node
+    most_labels: int
+    ranged: Column | None = None
 
 
-def labelled(
-    engine: Engine, scan: Scan, roles: Roles, options: Options, may_be_mean: bool = False
-) -> Labelled:
-    """With `may_be_mean`, a number with many values is kept as a number, whatever the objective."""
-    reader = _Reader(engine, scan, roles, options)
-    column = roles.target
-    if column is None:
-        return reader.with_classes(
-            NO_TARGET, number(0), reader.numbered(number(0), limits.MAX_BINS + 1)
-        )
-    if OBJECTIVES[options.objective].predicts == "mean":
-        return reader.as_amount(column, reader.numbered(*reader.first_look(_amount(column, roles))))
-    if column in roles.cuts:
-        found = reader.at_given_cuts(column)
-    elif not roles.is_ordered(column):
-        found = reader.as_levels(column)
-    else:
-        found = reader.as_ordered(column, may_be_mean and column.kind.numeric)
-    classes = found.target.classes
-    if len(classes) == 1:
-        raise InputError(
-            f"the target {quoted(column.name)} has one class only, {quoted(classes[0])}, "
-            f"so there is nothing to predict; check --target{reader.filters}"
-            + (", or cut it with --cuts" if found.target.cuts is not None else "")
-        )
-    return found
+def first_statement(engine: Engine, scan: Scan, setup: ColumnSetup, options: Options) -> str:
+    """Return the statement that `read_target` begins with."""
+    label, most, ranged = _TargetReader(engine, scan, setup, options).first_look()
+    return labels.statement(engine.writer, scan, label, most, setup.roles.weight, ranged)
 
 
-def _amount(column: Column, roles: Roles) -> Column:
-    if not (column.kind.numeric and roles.is_ordered(column)) or column in roles.cuts:
-        held = (
-            "is cut into classes"
-            if column in roles.cuts
-            else f"holds {'levels' if column.kind.numeric else column.kind}"
-        )
-        raise InputError(
-            f"a mean needs a target of numbers, and {quoted(column.name)} {held}; "
-            "use --objective rate for the share of a class, or name another --target"
-        )
-    return column
+def read_target(
+    engine: Engine,
+    scan: Scan,
+    setup: ColumnSetup,
+    options: Options,
+    objective_for_numbers: str | None = None,
+) -> TargetRows:
+    """Return the rows that have a target, which is read as classes or as a number.
 
-
-def _small_values(writer: Writer, column: Column) -> Node:
-    """Few groups, in which the usual codes for classes each get one of their own."""
-    value = writer.value(column)
-    whole = cast(value if column.kind.whole else exp.Floor(this=value), "INT")
-    missing = writer.is_missing(writer.column(column), column.kind)
-    is_small = between(value, number(-_SMALL), number(_SMALL))
-    return case([(missing, exp.Null()), (is_small, whole)], number(_SMALL + 1))
+    Under an objective that has classes, a number with many values is cut into some. Given an
+    `objective_for_numbers`, it is read for that objective instead.
+    """
+    reader = _TargetReader(engine, scan, setup, options, objective_for_numbers)
+    if setup.roles.target is None:
+        return reader.without_target()
+    if reader.predictor.has_classes:
+        return reader.as_classes()
+    return reader.as_number()
 
 
 @dataclass(frozen=True)
-class _Reader:
+class _TargetReader:
+    """A target reader has one method for each way in which a target can be read."""
+
     engine: Engine
     scan: Scan
-    roles: Roles
+    setup: ColumnSetup
     options: Options
+    objective_for_numbers: str | None = None
 
     @property
-    def filters(self) -> str:
-        omits = self.options.missing == "omit"
-        return " and --where" * (self.options.where is not None) + " and --missing omit" * omits
+    def predictor(self) -> type[Predictor]:
+        return PREDICTORS[self.options.objective]
 
-    def checked(self, found: Labels | None) -> Labels:
-        if found is None:
-            raise SourceChangedError
-        if found.unlabelled and not found.ordinals and self.roles.target is not None:
-            name = quoted(self.roles.target.name)
-            raise InputError(f"the target {name} is missing in every row; check --target")
-        if not found.ordinals:
-            raise InputError(f"there are no rows to learn from; check the source{self.filters}")
+    @property
+    def column(self) -> Column:
+        """The target as the user named it, which is what options name and what a model saves."""
+        target = self.setup.roles.target
+        return NO_TARGET.column if target is None else target
+
+    @cached_property
+    def predicted(self) -> Column:
+        """The target as it is counted."""
+        return predicted_column(self.column, self.predictor.target_formula)
+
+    @property
+    def _given_cuts(self) -> list[Ordinal] | None:
+        return self.setup.constraints.cuts.get(self.column)
+
+    @property
+    def _is_ordered(self) -> bool:
+        return self.setup.treatment.is_ordered(self.column)
+
+    def first_look(self) -> _FirstLook:
+        writer, predicted = self.engine.writer, self.predicted
+        if not self.predictor.has_classes:
+            label = row_keys.one_class_if_present(writer, predicted)
+            return _FirstLook(label, _MOST_FIRST_GROUPS, ranged=predicted)
+        if self._given_cuts is not None:
+            label = row_keys.interval_number(writer, predicted, self._given_cuts)
+            return _FirstLook(label, limits.MAX_BINS + 1)
+        if self._is_ordered:
+            label = row_keys.small_whole_value(writer, predicted, limits.MAX_NUMERIC_CLASSES)
+            return _FirstLook(label, _MOST_FIRST_GROUPS, ranged=predicted)
+        return _FirstLook(writer.value(predicted), limits.MAX_CLASSES)
+
+    def without_target(self) -> TargetRows:
+        """Return all the rows, in one class."""
+        look = _FirstLook(row_keys.one_class(), limits.MAX_BINS + 1)
+        return self._with_counted_classes(NO_TARGET, look.label, self._count_numbered(look))
+
+    def as_number(self) -> TargetRows:
+        """Return the rows of a target that must be a number."""
+        self._check_is_number()
+        return self._with_range(self._count_numbered(self.first_look()), self.options.objective)
+
+    def as_classes(self) -> TargetRows:
+        """Return the rows of a target that has classes, or can be cut into some."""
+        if self._given_cuts is not None:
+            found = self._at_given_cuts(self._given_cuts)
+        elif self._is_ordered:
+            found = self._from_ordered_values()
+        else:
+            found = self._from_levels()
+        self._check_has_several_classes(found.target)
         return found
 
-    def first_look(self, column: Column) -> tuple[Node, int, Column | None]:
-        """What the first statement groups by, the most groups it may have, and what it ranges."""
-        writer = self.engine.writer
-        if OBJECTIVES[self.options.objective].predicts == "mean":
-            is_missing = writer.is_missing(writer.column(column), column.kind)
-            return case([(is_missing, exp.Null())], number(0)), 3 * _SMALL, column
-        if column in self.roles.cuts:
-            return self.interval_number(column, self.roles.cuts[column]), limits.MAX_BINS + 1, None
-        if self.roles.is_ordered(column):
-            return _small_values(writer, column), 3 * _SMALL, column
-        return writer.value(column), limits.MAX_CLASSES, None
-
-    def numbered(self, label: Node, most: int, ranged: Column | None = None) -> Labels:
-        weight = self.roles.weight
-        return self.checked(
-            labels.count_labels(self.engine, self.scan, label, Kind.INTEGER, most, weight, ranged)
-        )
-
-    def counter(self, found: Labels, label: Node, classes: Axis) -> Counter:
-        writer, scan = self.engine.writer, self.scan
-        if found.unlabelled and self.roles.target is not None:
-            scan = scan.filtered(profiling.is_present(writer, self.roles.target))
-        rows = Rows(scan, label, labels.weight_of(writer, self.roles.weight))
-        return Counter(self.engine, self.roles, rows, int(found.totals[ROWS].sum()), classes)
-
-    def with_classes(
-        self, target: Target, label: Node, found: Labels, kind: Kind = Kind.INTEGER
-    ) -> Labelled:
-        """Where `found` has counted the classes themselves."""
-        counter = self.counter(
-            found, label, Axis(kind, {o: i for i, o in enumerate(found.ordinals)})
-        )
-        counter.known_totals = found.totals[None, None]
-        return Labelled(target, counter, found.scale, found.unlabelled)
-
-    def as_values(self, column: Column, found: Labels) -> Labelled:
-        if any(isinstance(label, float) and math.isinf(label) for label in found.ordinals):
-            raise _infinite(column)
-        target = Target(column, tuple(map(column.kind.to_value, found.ordinals)))
-        return self.with_classes(target, self.engine.writer.value(column), found, column.kind)
-
-    def as_levels(self, column: Column) -> Labelled:
-        label, most, _ = self.first_look(column)
-        found = labels.count_labels(
-            self.engine, self.scan, label, column.kind, most, self.roles.weight
-        )
-        if found is None:
-            raise InputError(
-                f"the target {quoted(column.name)} has more than {most:,} classes; "
-                "name another column with --target, or group its values in a query"
-            )
-        if column not in self.roles.levels and identifiers.mostly_differ(found.totals[ROWS]):
-            raise InputError(
-                f"the target {quoted(column.name)} differs in most rows, like an identifier or "
-                "free text; name another with --target, or list it in --categorical to keep it"
-            )
-        return self.as_values(column, self.checked(found))
-
-    def as_amount(self, column: Column, found: Labels) -> Labelled:
-        low, high = (float(end) for end in _ends(found))
-        if not -_LARGEST_AMOUNT <= low <= high <= _LARGEST_AMOUNT:
-            raise _infinite(column)
-        if low == high:
-            raise InputError(
-                f"the target {quoted(column.name)} has one value only, or one sample, so there is "
-                f"nothing to predict; check --target{self.filters}"
-            )
-        # Sums about a large offset would lose the variance.
-        centre, writer = min(max(0.0, low), high), self.engine.writer
-        amount = exp.Sub(
-            this=cast(writer.value(column), "DOUBLE"),
-            expression=exp.Paren(this=writer.double(centre)),
-        )
-        counter = self.counter(found, number(0), Axis.numbered(1)).regrouped(amount=amount)
-        return Labelled(Target(column), counter, found.scale, found.unlabelled, centre, (low, high))
-
-    def at_given_cuts(self, column: Column) -> Labelled:
-        cuts = self.roles.cuts[column]
-        label, most, _ = self.first_look(column)
-        found = self.numbered(label, most)
+    def _at_given_cuts(self, cuts: list[Ordinal]) -> TargetRows:
+        look = self.first_look()
+        found = self._count_numbered(look)
         # A class without rows is merged into the one above it, or at the top into the one below.
         kept = [cuts[position] for position in found.ordinals[:-1]]
-        return self.with_classes(_cut_target(column, kept), label, found)
+        return self._with_counted_classes(self._cut_target(kept), look.label, found)
 
-    def interval_number(self, column: Column, cuts: list[Ordinal]) -> Node:
-        numbers = [number(position) for position in range(len(cuts) + 1)]
-        values = [column.kind.to_value(cut) for cut in cuts]
-        return CaseBuilder(self.engine.writer).by_interval(column, values, numbers)
+    def _from_levels(self) -> TargetRows:
+        look, name = self.first_look(), quoted(self.column.name)
+        found = self._count(look, self.predicted.kind)
+        if found is None:
+            raise InputError(
+                f"the target {name} has more than {look.most_labels:,} classes; "
+                "name another column with --target, or group its values in a query"
+            )
+        is_declared = self.column in self.setup.treatment.categorical
+        if not is_declared and identifiers.mostly_differ(found.totals.class_rows):
+            raise InputError(
+                f"the target {name} differs in most rows, like an identifier or "
+                "free text; name another with --target, or list it in --categorical to keep it"
+            )
+        self._check_has_rows(found)
+        return self._with_a_class_per_value(found)
 
-    def as_ordered(self, column: Column, may_be_mean: bool) -> Labelled:
-        found = self.numbered(*self.first_look(column))
-        if len(found.ends) <= _SMALL and all(low == high for low, high in found.ends):
+    def _from_ordered_values(self) -> TargetRows:
+        """Return the rows with a class for each value if there are few, and else for intervals."""
+        found = self._count_numbered(self.first_look())
+        has_one_value_each = all(low == high for low, high in found.ends)
+        if has_one_value_each and len(found.ends) <= limits.MAX_NUMERIC_CLASSES:
             order = sorted(range(len(found.ends)), key=found.ends.__getitem__)
             values = [found.ends[position][0] for position in order]
-            return self.as_values(
-                column, replace(found, ordinals=values, totals=found.totals[:, order])
-            )
-        counter = self.counter(found, number(0), Axis.numbered(1))
-        is_unsupervised = not METHODS[self.options.method].uses_target
-        options = replace(
-            self.options, method=self.options.method if is_unsupervised else "content"
-        )
-        roles = replace(self.roles, named=True)
+            totals = found.totals.of_classes(order)
+            return self._with_a_class_per_value(replace(found, ordinals=values, totals=totals))
+
+        counter = self._counter(found, row_keys.one_class(), Axis.numbered(1))
+        histogram = self._histogram_of_target(counter, found)
+        if len(histogram.low) <= limits.MAX_NUMERIC_CLASSES and not histogram.pooled.any():
+            values = histogram.low.tolist()
+            totals = ClassSums.with_a_class_per_group(histogram.cells)
+            return self._with_a_class_per_value(replace(found, ordinals=values, totals=totals))
+        if self.objective_for_numbers is not None and self.column.kind.numeric:
+            return self._with_range(found, self.objective_for_numbers)
+
+        cuts = self._cuts_into_classes(histogram, counter, found.scale)
+        label = row_keys.interval_number(self.engine.writer, self.predicted, cuts)
+        counter = self._counter(found, label, Axis.numbered(len(cuts) + 1))
+        return self._target_rows(self._cut_target(cuts), counter, found)
+
+    @cached_property
+    def _cutting_options(self) -> Options:
+        """The options for cutting the target itself, which takes a method that needs no target."""
+        if METHODS[self.options.method].uses_target:
+            return replace(self.options, method="content")
+        return self.options
+
+    def _histogram_of_target(self, counter: RowCounter, found: Labels) -> Histogram:
+        """Return the target's own histogram, which is counted as a feature's would be."""
+        ends = _overall_ends(found)
         profile = Profile(
-            self.engine, counter.rows.scan, roles, options, counter.size, counter.size
+            self.engine,
+            counter.rows.scan,
+            # Columns that were named are never taken for identifiers.
+            replace(self.setup.roles, features_are_named=True),
+            self.setup.treatment,
+            self._cutting_options,
+            rows=counter.size,
+            source_rows=counter.size,
+            ends={self.predicted: ends} if all(map(math.isfinite, ends)) else {},
         )
-        if all(map(math.isfinite, _ends(found))):
-            profile.ends[column] = _ends(found)
-        frontier = Frontier(counter, profile, options)
-        frontier.fetch([column])
-        histogram = frontier.counts[column][0].histogram()
-        if len(histogram.low) <= _SMALL and not histogram.pooled.any():
-            values, totals = histogram.low.tolist(), histogram.cells[:, :, 0].T
-            return self.as_values(column, replace(found, ordinals=values, totals=np.array(totals)))
-        if may_be_mean:
-            return self.as_amount(column, found)
-        totals = counter.totals[0, 0]
-        goal = Goal(Accuracy(NO_TARGET, totals, totals, found.scale), options)
+        counts = NodeCounts(counter, profile, self._cutting_options)
+        counts.fetch([self.predicted])
+        return counts.at((self.predicted, 0)).histogram()
+
+    def _cuts_into_classes(
+        self, histogram: Histogram, counter: RowCounter, scale: WeightScale
+    ) -> list[Ordinal]:
+        totals = counter.totals[0, 0].array
+        goal = Goal(Accuracy(NO_TARGET, totals, totals, scale), self._cutting_options)
         split = choosing.best_split(histogram, goal)
         cuts = [] if isinstance(split, str) else split.partition.cuts
-        cuts = points.without_empty_bins(choosing.cells_of(histogram, goal)[0], cuts)
-        counter = self.counter(
-            found, self.interval_number(column, cuts), Axis.numbered(len(cuts) + 1)
+        return points.without_empty_bins(choosing.cells_of(histogram, goal)[0], cuts)
+
+    def _cut_target(self, cuts: list[Ordinal]) -> Target:
+        values = tuple(map(self.predicted.kind.to_value, cuts))
+        return Target(self.column, tuple(each.range.label() for each in intervals(values)), values)
+
+    def _with_a_class_per_value(self, found: Labels) -> TargetRows:
+        if any(isinstance(label, float) and math.isinf(label) for label in found.ordinals):
+            raise self._infinite_values()
+        kind = self.predicted.kind
+        target = Target(self.column, tuple(map(kind.to_value, found.ordinals)))
+        label = self.engine.writer.value(self.predicted)
+        return self._with_counted_classes(target, label, found, kind)
+
+    def _with_counted_classes(
+        self, target: Target, label: Node, found: Labels, kind: Kind = Kind.INTEGER
+    ) -> TargetRows:
+        """Return the rows where `found` has counted the classes themselves."""
+        classes = Axis(kind, {ordinal: position for position, ordinal in enumerate(found.ordinals)})
+        in_one_node_and_fold = found.totals[None, None]
+        counter = self._counter(found, label, classes).with_totals(in_one_node_and_fold)
+        return self._target_rows(target, counter, found)
+
+    def _with_range(self, found: Labels, objective: str) -> TargetRows:
+        """Return the rows of a numeric target, whose range `found` has."""
+        low, high = map(float, _overall_ends(found))
+        if not -_LARGEST_NUMBER <= low <= high <= _LARGEST_NUMBER:
+            raise self._infinite_values()
+        if low == high:
+            raise InputError(
+                f"the target {quoted(self.column.name)} has one value only, or one sample, so "
+                f"there is nothing to predict; check --target{self._filter_flags}"
+            )
+        # The centre is the value in range that is nearest to zero, as sums about a large offset
+        # would lose the variance.
+        centre = min(max(0.0, low), high)
+        sums_type = PREDICTORS[objective].sums
+        counter = self._counter(found, row_keys.one_class(), Axis.numbered(1)).regrouped(
+            sums_type=sums_type,
+            terms=sums_type.terms_for_splitting(),
+            deviation=row_keys.deviation_from_centre(self.engine.writer, self.predicted, centre),
         )
-        return Labelled(_cut_target(column, cuts), counter, found.scale, found.unlabelled)
+        rows = self._target_rows(Target(self.column), counter, found)
+        return replace(rows, objective=objective, centre=centre, ends=(low, high))
+
+    def _target_rows(self, target: Target, counter: RowCounter, found: Labels) -> TargetRows:
+        return TargetRows(
+            self.options.objective, target, self.predicted, counter, found.scale, found.unlabelled
+        )
+
+    def _counter(self, found: Labels, label: Node, classes: Axis) -> RowCounter:
+        """Return a counter of the rows that have a target."""
+        writer, scan = self.engine.writer, self.scan
+        if found.unlabelled:
+            scan = scan.filtered(profiling.is_present(writer, self.predicted))
+        rows = Rows(scan, label, row_keys.weight_of(writer, self.setup.roles.weight))
+        return RowCounter(self.engine, self.setup.treatment, rows, int(found.totals.rows), classes)
+
+    def _count(self, look: _FirstLook, kind: Kind) -> Labels | None:
+        weight = self.setup.roles.weight
+        return labels.count_labels(
+            self.engine, self.scan, look.label, kind, look.most_labels, weight, look.ranged
+        )
+
+    def _count_numbered(self, look: _FirstLook) -> Labels:
+        """Return the rows under each label, where the labels are a few numbers of our own."""
+        found = self._count(look, Kind.INTEGER)
+        if found is None:
+            raise SourceChangedError
+        self._check_has_rows(found)
+        return found
+
+    def _check_has_rows(self, found: Labels) -> None:
+        if found.ordinals:
+            return
+        if found.unlabelled:
+            name = quoted(self.column.name)
+            raise InputError(f"the target {name} is missing in every row; check --target")
+        raise InputError(f"there are no rows to learn from; check the source{self._filter_flags}")
+
+    def _check_is_number(self) -> None:
+        kind = self.column.kind
+        if self._given_cuts is not None:
+            problem = "is cut into classes"
+        elif not kind.numeric:
+            problem = f"holds {kind}"
+        elif not self._is_ordered:
+            problem = "holds levels"
+        else:
+            return
+        raise InputError(
+            f"a {self.predictor.noun} needs a target of numbers, and {quoted(self.column.name)} "
+            f"{problem}; use --objective rate for the share of a class, or name another --target"
+        )
+
+    def _check_has_several_classes(self, target: Target) -> None:
+        if len(target.classes) != 1:
+            return
+        advice = f"check --target{self._filter_flags}"
+        if target.cuts is not None:
+            advice += ", or cut it with --cuts"
+        raise InputError(
+            f"the target {quoted(self.column.name)} has one class only, "
+            f"{quoted(target.classes[0])}, so there is nothing to predict; {advice}"
+        )
+
+    def _infinite_values(self) -> InputError:
+        return InputError(
+            f"the target {quoted(self.column.name)} has infinite or vast values; "
+            "leave them out with --where"
+        )
+
+    @property
+    def _filter_flags(self) -> str:
+        """The flags that may have left rows out, as the end of a piece of advice."""
+        flags = ""
+        if self.options.where is not None:
+            flags += " and --where"
+        if self.options.missing == "omit":
+            flags += " and --missing omit"
+        return flags
 
 
-def _ends(found: Labels) -> tuple[Ordinal, Ordinal]:
+def _overall_ends(found: Labels) -> tuple[Ordinal, Ordinal]:
     return min(low for low, _ in found.ends), max(high for _, high in found.ends)
-
-
-def _cut_target(column: Column, cuts: list[Ordinal]) -> Target:
-    values = tuple(map(column.kind.to_value, cuts))
-    return Target(column, tuple(each.range.label() for each in intervals(values)), values)
-
-
-def _infinite(column: Column) -> InputError:
-    return InputError(
-        f"the target {quoted(column.name)} has infinite or vast values; leave them out with --where"
-    )

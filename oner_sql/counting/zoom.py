@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oner_sql.counting.counts import Counts
-from oner_sql.metrics.tally import MOMENTS, ROWS, SQUARES, SUM, WEIGHT
+from oner_sql.counting.counts import ColumnCounts
 from oner_sql.schema import limits
 from oner_sql.schema.columns import Column, Ordinal
 from oner_sql.schema.ordinals import Array
+from oner_sql.splitting.criteria import Criterion
 from oner_sql.splitting.histogram import Histogram, cells_below
-from oner_sql.splitting.methods.optimal import cut_penalty
 from oner_sql.sql.counting import KEY_RANGE, Grid, Request, Span
 
 CELLS = 1_000
@@ -26,14 +25,11 @@ _HEAVY_SHARE = 1 / 50
 _LARGE_SHARE = 1 / 125
 _HEAVY_CLASS_SHARE = 1 / 10
 _HEAVY_CLASS_ROWS = 10
-# Half the promised 0.05 points may be lost to chance at the cuts; a tenth in any one cell.
-CHANCE_LOSS = 2.5e-4
-_CELL_LOSS = 5e-5
 _CELLS_NEAR_A_CUT = 12
 _MEAN_BLUR = 1e-3
 
 
-class Opening(NamedTuple):
+class Refinement(NamedTuple):
     """Cells to replace, and the spans that count their rows again in so many cells at most."""
 
     cells: Array
@@ -41,7 +37,7 @@ class Opening(NamedTuple):
     parts: int
 
 
-def request_for(counts: Counts, by_node: Mapping[int, Opening]) -> Request:
+def request_for(counts: ColumnCounts, by_node: Mapping[int, Refinement]) -> Request:
     spans = tuple(replace(span, node=node) for node, each in by_node.items() for span in each.spans)
     parts = sum(each.parts for each in by_node.values()) + len(counts.special)
     return Request(counts.column, parts, parts, spans, apart=counts.special)
@@ -84,30 +80,21 @@ def may_have_few_values(pooled: Array) -> bool:
     return bool(pooled.any() and len(pooled) + pooled.sum() <= limits.EXACT_VALUES)
 
 
-def coarse_cells(counts: Histogram, uses_means: bool, table_rows: int) -> Opening | None:
+def coarse_cells(
+    counts: Histogram, criterion: type[Criterion], uses_means: bool, table_rows: int
+) -> Refinement | None:
     """Those that could hide something: heavy cells, clusters, and cells unlike their neighbours."""
     pooled, cells = counts.pooled, counts.cells
     if not pooled.any():
         return None
-    rows, sizes = cells[:, ROWS], cells[:, WEIGHT].sum(axis=1)
-    if cells.shape[1] == MOMENTS:
-        stakes, errors, unlike = (
-            cells[:, SQUARES],
-            rows[:, 0] / 2,
-            _mean_is_unlike_neighbours(cells),
-        )
-        penalty = math.sqrt(table_rows)
-    else:
-        stakes, errors = cells[:, WEIGHT], rows.sum(axis=1) - rows.max(axis=1)
-        unlike, by_class = _is_unlike_neighbours(rows), counts.tally[:, ROWS].sum(axis=0)
-        wrong = (1 - by_class.max() / by_class.sum()) * table_rows
-        penalty = cut_penalty(wrong, int(np.count_nonzero(by_class)))
+    rows, sizes = cells.class_rows, cells.weight
+    stakes, errors, unlike, penalty = criterion.cell_risks(counts, table_rows)
     of_class = stakes / np.maximum(stakes.sum(axis=0), 1e-300)
     heavy = sizes > _HEAVY_SHARE * sizes.sum()
     heavy |= (errors > 0) & ((of_class > _HEAVY_CLASS_SHARE) & (rows >= _HEAVY_CLASS_ROWS)).any(
         axis=1
     )
-    node_share = counts.tally[:, ROWS].sum() / table_rows
+    node_share = counts.sums.class_rows.sum() / table_rows
     is_dense = (sizes * node_share > _LARGE_SHARE * sizes.sum()) | _is_cluster(counts)
     coarse = heavy | ((errors > 0) & unlike) | ((errors > penalty / 4) & is_dense)
     if uses_means:
@@ -127,36 +114,6 @@ def _is_cluster(counts: Histogram) -> Array:
         return np.asarray(np.maximum(gaps[1:], gaps[:-1]) / 4 > high - low)
 
 
-def _mean_is_unlike_neighbours(cells: Array) -> Array:
-    """A step inside a cell gives it a mean that neither neighbour has."""
-    rows, weights = cells[:, ROWS, 0], np.maximum(cells[:, WEIGHT, 0], 1e-300)
-    means = cells[:, SUM, 0] / weights
-    variances = np.maximum(cells[:, SQUARES, 0] / weights - means**2, 0)
-    overall = np.average(
-        variances + (means - np.average(means, weights=weights)) ** 2, weights=weights
-    )
-    gaps = np.diff(means) ** 2
-    differs = gaps > 16 * np.maximum(variances[1:], variances[:-1]) * (1 / rows[1:] + 1 / rows[:-1])
-    lesser_gap = np.minimum(np.append(gaps, np.inf), np.append(np.inf, gaps))
-    matters = lesser_gap * rows > _CELL_LOSS * overall * rows.sum()
-    return np.asarray(np.append(differs, True) & np.append(True, differs) & matters)
-
-
-def _is_unlike_neighbours(rows: Array) -> Array:
-    """A sharp change of class inside a cell gives it a mix that neither neighbour has."""
-    sizes = rows.sum(axis=1, keepdims=True)
-    shares = rows / sizes
-    unlike = np.ones(len(rows), dtype=bool)
-    for own, other in ((slice(1, None), slice(None, -1)), (slice(None, -1), slice(1, None))):
-        surplus = np.abs(rows[own] - sizes[own] * shares[other])
-        both = (rows[own] + rows[other]) / (sizes[own] + sizes[other])
-        variance = sizes[own] * both * (1 - both) * (1 + sizes[own] / sizes[other])
-        unlike[own] &= ((surplus > _CELL_LOSS * sizes.sum()) & (surplus**2 > 16 * variance)).any(
-            axis=1
-        )
-    return unlike
-
-
 def _blurs_a_mean(counts: Histogram, class_share: Array, sizes: Array) -> Array:
     """Methods take a cell's rows to be at its middle, which is too rough for a wide cell."""
     finite = np.isfinite(counts.low.astype(float))
@@ -166,18 +123,7 @@ def _blurs_a_mean(counts: Histogram, class_share: Array, sizes: Array) -> Array:
     return np.asarray(class_share * (high - low) > _MEAN_BLUR * (high[last] - low[first]))
 
 
-def chance_loss(counts: Histogram, cuts: Sequence[Ordinal], statistics: Array) -> float:
-    """About the most of the cells' statistics, by class, that cutting between them has cost."""
-    at = cells_below(counts.high, cuts, counts.column.kind)
-    beside = np.clip(np.stack([at - 1, at]), 0, len(counts.low) - 1)
-    spread = np.sqrt(
-        (statistics[beside] ** 2 / np.maximum(counts.cells[beside][..., ROWS, :], 1)).sum(axis=-1)
-    )
-    losses = np.minimum(2.5 * spread, statistics[beside].sum(axis=-1)) * counts.pooled[beside]
-    return float(losses.max(axis=0).sum())
-
-
-def cells_near_cuts(counts: Histogram, cuts: Sequence[Ordinal]) -> Opening | None:
+def cells_near_cuts(counts: Histogram, cuts: Sequence[Ordinal]) -> Refinement | None:
     reach = max(min(_CELLS_NEAR_A_CUT, 100 // max(len(cuts), 1)), 1)
     near = np.zeros(len(counts.low), dtype=bool)
     for at in cells_below(counts.high, cuts, counts.column.kind).tolist():
@@ -198,7 +144,7 @@ def cells_near_cuts(counts: Histogram, cuts: Sequence[Ordinal]) -> Opening | Non
 
 def _open(
     counts: Histogram, runs: list[tuple[int, int]], parts: int, graded: bool
-) -> Opening | None:
+) -> Refinement | None:
     spans, total = [], 0
     cells = np.zeros(len(counts.low), dtype=bool)
     for first, last in runs:
@@ -216,10 +162,10 @@ def _open(
         spans.append(Span(low, high, grid))
         cells[first : last + 1] = True
         total += count + 2
-    return Opening(cells, spans, total) if spans else None
+    return Refinement(cells, spans, total) if spans else None
 
 
-def cells_across_cuts(counts: Counts, cuts: Sequence[Ordinal]) -> Opening | None:
+def cells_across_cuts(counts: ColumnCounts, cuts: Sequence[Ordinal]) -> Refinement | None:
     """Split each cell that has a cut inside it, so that the counts on both sides are exact."""
     kind = counts.column.kind
     cuts = sorted({math.floor(cut) if kind.whole else cut for cut in cuts})
@@ -235,4 +181,4 @@ def cells_across_cuts(counts: Counts, cuts: Sequence[Ordinal]) -> Opening | None
     ]
     cells = np.zeros(len(counts.low), dtype=bool)
     cells[list(inside)] = True
-    return Opening(cells, spans, len(spans)) if spans else None
+    return Refinement(cells, spans, len(spans)) if spans else None

@@ -6,7 +6,7 @@ An option counts as given if it is not at its default. docs/options.md has the s
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from oner_sql.counting.roles import Roles
+from oner_sql.counting.roles import ColumnSetup
 from oner_sql.errors import InputError, quoted
 from oner_sql.schema.checks import check_choice
 from oner_sql.schema.columns import Kind
@@ -110,14 +110,22 @@ def check_seed(options: Options, deals_rows: bool) -> None:
         )
 
 
-def check_columns(options: Options, roles: Roles) -> None:
+def check_columns(options: Options, setup: ColumnSetup) -> None:
     """Refuse what the source's columns leave no use for, before any of its rows are counted."""
-    target = roles.target
-    is_cuttable = target is not None and roles.is_ordered(target) and target not in roles.cuts
+    target = setup.roles.target
+    is_cuttable = (
+        target is not None
+        and setup.treatment.is_ordered(target)
+        and target not in setup.constraints.cuts
+    )
     check_bins(options, may_cut_target=is_cuttable)
-    if _is_given(options, "monotonic") and not any(map(roles.is_ordered, roles.features)):
+    if _is_given(options, "monotonic") and not any(
+        map(setup.treatment.is_ordered, setup.roles.features)
+    ):
         raise _refusal("monotonic", "these features", "levels have no order, so drop it")
-    parts = [column.part for column in (*roles.features, roles.per) if column and column.part]
+    parts = [
+        column.part for column in (*setup.roles.features, setup.roles.per) if column and column.part
+    ]
     if options.date_parts and not parts:
         raise _refusal("date_parts", "these features", "none holds dates or timestamps, so drop it")
     if _is_given(options, "time_zone") and all(p.of.kind is not Kind.TIMESTAMPTZ for p in parts):

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TypeAlias
 
-from oner_sql.counting.roles import Roles
+from oner_sql.counting.roles import ColumnSetup
 from oner_sql.errors import InputError, quoted
 from oner_sql.learning import fitting, goals, growing, ranking, remarks
 from oner_sql.learning.search import Choice, Search
@@ -26,7 +26,7 @@ BinLabels: TypeAlias = Sequence[str] | Mapping[str, Sequence[str]] | None
 
 def _binned(training: TrainingSet) -> tuple[Search, Choice]:
     search = Search(training.root, screens=False)
-    goal = goals.for_bins(training.objective(), training.options, training.roles)
+    goal = goals.for_bins(training.objective(), training.options, training.setup)
     (choice,) = search.choose(
         [goal],
         training.columns,
@@ -37,19 +37,27 @@ def _binned(training: TrainingSet) -> tuple[Search, Choice]:
     return search, choice
 
 
-def bin_columns(source: Source, roles: Roles, options: Options, labels: BinLabels) -> Bins:
+def bin_columns(source: Source, setup: ColumnSetup, options: Options, labels: BinLabels) -> Bins:
     takes_levels = OBJECTIVES[options.objective].predicts != "class"
-    wanted = [c for c in roles.features if takes_levels or roles.is_ordered(c) or c in roles.groups]
+    wanted = [
+        c
+        for c in setup.roles.features
+        if takes_levels or setup.treatment.is_ordered(c) or c in setup.constraints.level_sets
+    ]
     if not wanted:
         raise InputError(
             "there is no column of numbers, dates or times to bin; check --features, "
             "or group levels with --objective rate"
         )
     why = "levels, which only --objective rate or mean groups"
-    unwanted = {column.name: why for column in roles.features if column not in wanted}
+    unwanted = {column.name: why for column in setup.roles.features if column not in wanted}
     # As in R, rows that lack any value are omitted, so the other columns still matter then.
     training = prepare(
-        source, roles if options.missing == "omit" else replace(roles, features=wanted), options
+        source,
+        setup
+        if options.missing == "omit"
+        else replace(setup, roles=replace(setup.roles, features=wanted)),
+        options,
     )
     search, choice = _binned(training)
     found = {each.column: each for each in choice.ranking}
@@ -60,7 +68,7 @@ def bin_columns(source: Source, roles: Roles, options: Options, labels: BinLabel
             find_column(wanted, name, "binned column").name: each for name, each in labels.items()
         }
     elif labels is not None:
-        given = {column.name: labels for column in wanted if roles.is_ordered(column)}
+        given = {column.name: labels for column in wanted if setup.treatment.is_ordered(column)}
     return Bins(
         trees=trees,
         labels={name: _labels(name, tree, given.get(name)) for name, tree in trees.items()},

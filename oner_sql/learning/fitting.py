@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 from msgspec import structs
-from sqlglot import exp
 
 from oner_sql.errors import SourceChangedError
 from oner_sql.evaluating.tally import rows_by_rule
@@ -24,8 +23,7 @@ from oner_sql.rules.tree import Tree
 from oner_sql.schema.columns import Column
 from oner_sql.schema.ordinals import Array
 from oner_sql.splitting.criteria import Accuracy
-from oner_sql.sql.case import CaseBuilder
-from oner_sql.sql.writer import cast, number
+from oner_sql.sql import row_keys
 
 # Below this ratio of the commonest class to the rarest, balancing changes little.
 _IMBALANCE = 1.5
@@ -39,7 +37,7 @@ def fit(training: TrainingSet, has_holdout: bool) -> Fit:
     entries = ranking.entries(training, search, choice)
     slices = remarks.slices(search, choice.goal, tree)
     notes = [*source.notes, *remarks.lookalikes(training)]
-    if has_holdout and not training.roles.dealing:
+    if has_holdout and not training.roles.fold_columns:
         notes += remarks.repeated_rows(training, [tree])
     set_aside = [c for c in training.set_aside if c not in training.root.profile.row_numbers]
     return Fit(
@@ -83,7 +81,9 @@ def cross_validate(training: TrainingSet) -> Evaluation:
             for name, why in skipped(training, [c for c, _ in grown]).items()
         ),
         *remarks.lookalikes(training),
-        *remarks.repeated_rows(training, [] if training.roles.dealing else [t for t, _ in tested]),
+        *remarks.repeated_rows(
+            training, [] if training.roles.fold_columns else [t for t, _ in tested]
+        ),
     )
     return Evaluation.of(tested, folds=tuple(folds), zeror_accuracy=float(zeror), notes=notes)
 
@@ -91,7 +91,7 @@ def cross_validate(training: TrainingSet) -> Evaluation:
 def _grow(
     training: TrainingSet, search: Search, held_out: Sequence[int | None]
 ) -> list[tuple[Choice, Bud]]:
-    options, roles = training.options, training.roles
+    options, roles = training.options, training.setup
     wanted = [goals.for_rules(training.objective(fold), options, roles, fold) for fold in held_out]
     choices = list(growing.root_choices(training, search, wanted))
     for candidate in choices[0][0].ranking:
@@ -117,14 +117,15 @@ def _finished(training: TrainingSet, grown: Grown, held_out: int | None) -> Grow
     if tree.predicts != "mean":
         return grown
     writer = counter.engine.writer
-    cases = CaseBuilder(writer)
-    level = cases.by_rule(tree, [writer.double(each) for each in tree.levels.tolist()])
-    value = cast(writer.value(tree.target.column), "DOUBLE")
-    node = exp.Sub(this=cases.rule_number(tree), expression=number(1))
-    error = exp.Sub(this=value, expression=exp.Paren(this=level))
+    error = row_keys.deviation_from_leaf(
+        writer, training.labelled.predicted, tree, tree.levels.tolist()
+    )
     by_fold = counter.regrouped(
-        node=node, nodes=len(tree.places), amount=error, distances=True
-    ).totals
+        node=row_keys.leaf_position(writer, tree),
+        nodes=len(tree.places),
+        deviation=error,
+        terms=tuple(counter.rows.sums_type.terms),
+    ).totals.array
     learned = (by_fold if held_out is None else np.delete(by_fold, held_out, axis=1)).sum(axis=1)
     if learned[:, ROWS, 0].tolist() != [place.leaf.stats.rows for place in tree.places]:
         raise SourceChangedError

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from oner_sql.counting.roles import Roles
+from oner_sql.counting.roles import ColumnSetup
 from oner_sql.errors import InputError, quoted
 from oner_sql.metrics.tally import ROWS
 from oner_sql.schema.options import Options
@@ -33,7 +33,7 @@ def max_rules(options: Options) -> int | None:
 
 
 def for_rules(
-    objective: Criterion, options: Options, roles: Roles, held_out: int | None = None
+    objective: Criterion, options: Options, setup: ColumnSetup, held_out: int | None = None
 ) -> Goal:
     return Goal(
         objective,
@@ -41,16 +41,16 @@ def for_rules(
         max_rules(options),
         _least_rows(options.min_share or 0, objective),
         plain=options.depth == 1,
-        cuts=roles.cuts,
-        monotonic=roles.monotonic,
-        groups=roles.groups,
+        cuts=setup.constraints.cuts,
+        monotonic=setup.constraints.monotonic,
+        groups=setup.constraints.level_sets,
         held_out=held_out,
     )
 
 
-def for_bins(objective: Criterion, options: Options, roles: Roles) -> Goal:
+def for_bins(objective: Criterion, options: Options, setup: ColumnSetup) -> Goal:
     options = replace(options, depth=1, unseen="majority")
-    goal = for_rules(replace(objective, for_bins=True), options, roles)
+    goal = for_rules(replace(objective, for_bins=True), options, setup)
     share = LEAST_SHARE_OF_A_BIN if options.min_share is None else options.min_share
     return replace(goal, min_rows=_least_rows(share, objective) * goal.method.optimises)
 

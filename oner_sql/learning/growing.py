@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oner_sql.counting.frontier import Frontier
+from oner_sql.counting.node_counts import NodeCounts
 from oner_sql.errors import SourceChangedError
 from oner_sql.learning import branches
 from oner_sql.learning.branches import Outlet, Passed
@@ -25,8 +25,7 @@ from oner_sql.schema import limits
 from oner_sql.schema.ordinals import Array
 from oner_sql.splitting import choosing, levels
 from oner_sql.splitting.candidates import Candidate, Goal, Partition
-from oner_sql.sql.case import CaseBuilder
-from oner_sql.sql.writer import number
+from oner_sql.sql import row_keys
 
 # Where rules are rationed, an end is also tried with up to this many fewer sizes.
 _SHORTER_ENDS = 12
@@ -117,15 +116,15 @@ def _count_level(training: TrainingSet, root: Bud, buds: Sequence[Bud]) -> Searc
         return Split(bud.fork.column, tuple(below))
 
     counter = training.root.counter
-    node = CaseBuilder(counter.engine.writer).by_leaf(
-        skeleton(root), lambda leaf: number(leaf.prediction)
-    )
+    node = row_keys.node_number(counter.engine.writer, skeleton(root))
     rows = sum(bud.goal.objective.node[ROWS].sum() for bud in buds)
     is_sparse = rows < 0.7 * root.goal.objective.node[ROWS].sum()
     counter = counter.regrouped(node=node, nodes=len(buds), sparse=bool(is_sparse))
     if root.goal.held_out is None:
-        counter.known_totals = np.array([[b.goal.objective.node] for b in buds])
-    search = Search(Frontier(counter, training.root.profile, training.options), training.screens)
+        counter = counter.with_totals(
+            counter.rows.sums_type(np.array([[b.goal.objective.node] for b in buds]))
+        )
+    search = Search(NodeCounts(counter, training.root.profile, training.options), training.screens)
     for position, bud in enumerate(buds):
         bud.search, bud.goal = search, replace(bud.goal, node=position)
     return search

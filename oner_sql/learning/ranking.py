@@ -93,15 +93,15 @@ def _rate_bins(
     options = replace(
         goal.options, objective="rate", method="optimal", max_rules=None, min_share=None
     )
-    for_bins = goals.for_bins(objective, options, training.roles)
+    for_bins = goals.for_bins(objective, options, training.setup)
     # The light charge for a bin would find evidence in a sample's noise.
     chosen = replace(for_bins, objective=objective) if candidate.estimated else for_bins
     return choosing.best_split(histogram, chosen)
 
 
 def _leak(training: TrainingSet, candidate: Candidate, histogram: Histogram) -> str | None:
-    columns, totals = len(training.roles.features), histogram.tally.sum(axis=0)
-    if found := leaks.by_presence(histogram.apart[-1], totals, columns):
+    columns, totals = len(training.roles.features), histogram.sums.array.sum(axis=0)
+    if found := leaks.by_presence(histogram.special_and_missing.array[-1], totals, columns):
         return found
     if training.target.classes and _is_near_perfect(training, candidate, histogram):
         return leaks.NEAR_PERFECT
@@ -109,7 +109,7 @@ def _leak(training: TrainingSet, candidate: Candidate, histogram: Histogram) -> 
 
 
 def _is_near_perfect(training: TrainingSet, candidate: Candidate, histogram: Histogram) -> bool:
-    weights = histogram.tally[:, WEIGHT]
+    weights = histogram.sums.array[:, WEIGHT]
     baseline = float(weights.sum(axis=0).max() / weights.sum())
     if not leaks.is_near_perfect(float(weights.max(axis=1).sum() / weights.sum()), baseline):
         return False  # not even with a rule for every cell
@@ -139,7 +139,9 @@ def by_presence(training: TrainingSet, goal: Goal, columns: Sequence[Column]) ->
         partition = Partition(sets=np.zeros(len(histogram.low), dtype=np.intp))
         candidate = choosing.assess(histogram, Goal(objective, goal.options), partition)
         leak = leaks.by_presence(
-            histogram.apart[-1], histogram.tally.sum(axis=0), len(training.roles.features)
+            histogram.special_and_missing.array[-1],
+            histogram.sums.array.sum(axis=0),
+            len(training.roles.features),
         )
         entry = _entry(training, candidate, histogram)
         found.append(replace(entry, leak=leak, skipped=training.set_aside[histogram.column]))

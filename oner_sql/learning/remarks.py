@@ -29,7 +29,7 @@ def lookalikes(training: TrainingSet) -> Iterator[str]:
     named = [("classes", target.column.name, target.classes)] * (target.kind is Kind.TEXT)
     named += [
         ("levels", column.name, tuple(counts[0].low.tolist()))
-        for column, counts in training.root.counts.items()
+        for column, counts in training.root.by_column.items()
         if column.kind is Kind.TEXT
     ]
     found = [(what, name, alike) for what, name, values in named if (alike := _alike(values))]
@@ -60,8 +60,8 @@ def repeated_rows(training: TrainingSet, trees: Iterable[Tree]) -> Iterator[str]
     """Where copies of a row may lie on both sides of a test, and the rules could tell."""
     fine = {feature for tree in trees if len(tree.rules) >= 6 for feature in tree.features}
     exact = {
-        column: counts[0].histogram().cells
-        for column, counts in training.root.counts.items()
+        column: counts[0].histogram().cells.array
+        for column, counts in training.root.by_column.items()
         if fine and not counts[0].pooled.any()
     }
     used = [cells for column, cells in exact.items() if column in fine]
@@ -87,7 +87,7 @@ def slices(search: Search, goal: Goal, tree: Tree) -> tuple[Slice, ...]:
     highs = points.cuts_before(
         cells, [at for at in starts.astype(int).tolist() if 0 < at < len(rows)]
     )
-    runs = sum_runs(histogram.cells, cells_below(histogram.high, highs, kind))
+    runs = sum_runs(histogram.cells.array, cells_below(histogram.high, highs, kind))
     values = [*(highs if kind.numeric else map(kind.to_value, highs)), None]
     centre = goal.objective.centre
     return tuple(

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from oner_sql.counting import sampling
-from oner_sql.counting.counts import Counts
-from oner_sql.counting.frontier import Frontier
+from oner_sql.counting.counts import ColumnCounts
+from oner_sql.counting.node_counts import NodeCounts
 from oner_sql.counting.sampling import Sample
 from oner_sql.metrics.tally import ROWS, WEIGHT
 from oner_sql.schema.columns import Column
 from oner_sql.splitting import bounds, choosing, leaks
 from oner_sql.splitting.candidates import Candidate, Goal
 from oner_sql.splitting.criteria import Accuracy
-from oner_sql.splitting.criteria.base import WeightScale
 from oner_sql.splitting.histogram import Histogram
+from oner_sql.splitting.weights import WeightScale
 
 LEAST_ROWS = 100_000
 _LEAST_COLUMNS = 3
@@ -29,7 +29,7 @@ _ROUGH_CELLS = 64
 _TRUSTED_ERROR = 0.2
 
 
-def applies(root: Frontier, columns: Sequence[Column]) -> bool:
+def applies(root: NodeCounts, columns: Sequence[Column]) -> bool:
     counter, dialect = root.counter, root.counter.engine.dialect
     is_ranked = counter.rows.folding is not None and bool(counter.rows.folding.order)
     # There the totals, or the folds, already take a read that a sample would add to.
@@ -41,19 +41,19 @@ def applies(root: Frontier, columns: Sequence[Column]) -> bool:
 
 @dataclass
 class Screen:
-    frontier: Frontier
+    frontier: NodeCounts
     sample: Sample
     # The sample's counts in a few cells, which is enough for all but the bounds.
-    rough: dict[Column, list[Counts]]
+    rough: dict[Column, list[ColumnCounts]]
     # The columns that must be counted whatever their bounds.
     suspects: set[Column]
     _glances: dict[tuple[Goal, Column], tuple[float, float]] = field(default_factory=dict)
     _bounds: dict[tuple[Goal, Column], float] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, frontier: Frontier, columns: Sequence[Column]) -> "Screen":
-        profile, roles = frontier.profile, frontier.counter.roles
-        profile.look([column for column in columns if not roles.is_ordered(column)])
+    def of(cls, frontier: NodeCounts, columns: Sequence[Column]) -> "Screen":
+        profile = frontier.profile
+        profile.look([column for column in columns if not profile.treatment.is_ordered(column)])
         sample = sampling.draw(frontier, [c for c in columns if c not in profile.skipped])
         rough = {c: [n.coarsened(_ROUGH_CELLS) for n in each] for c, each in sample.counts.items()}
         screen = cls(frontier, sample, rough, {c for c in columns if c not in sample.counts})
@@ -67,7 +67,7 @@ class Screen:
         if len(counts.low) < 2 or self.frontier.is_like_text(counts):
             return True
         # A copy of a numeric target shows in the order of single rows.
-        is_mean = self.frontier.counter.rows.amount is not None
+        is_mean = bool(self.frontier.counter.rows.terms)
         histogram = (counts if is_mean else self.rough[column][0]).histogram()
         ends = counts.low.item(0), counts.high.item(-1)
         is_distinct = counts.ordered and len(counts.low) >= 0.8 * histogram.rows.sum()
@@ -78,16 +78,16 @@ class Screen:
             and profile.suspicion(column, ends)
         ):
             return True
-        slack, totals = leaks.SAMPLE_SLACK, histogram.tally.sum(axis=0)
+        slack, totals = leaks.SAMPLE_SLACK, histogram.sums.array.sum(axis=0)
         return bool(
-            leaks.by_presence(histogram.apart[-1], totals, 1, slack)
+            leaks.by_presence(histogram.special_and_missing.array[-1], totals, 1, slack)
             or leaks.by_values(histogram, 1, slack)
         )
 
     def estimate(self, column: Column, goal: Goal) -> tuple[Candidate | str, Histogram]:
         """The column's best split, with the sample taken for a small table."""
         histogram, objective = self._histogram(column, goal), goal.objective
-        totals, unit = histogram.tally.sum(axis=0), self._step(goal) * objective.scale.unit
+        totals, unit = histogram.sums.array.sum(axis=0), self._step(goal) * objective.scale.unit
         share = totals[ROWS].sum() / objective.node[ROWS].sum()
         scale = WeightScale(unit, unit, unit, whole=False)
         objective = replace(objective, root=totals, node=totals, scale=scale)
@@ -119,7 +119,7 @@ class Screen:
             return -math.inf, math.inf
         if (goal, column) not in self._glances:
             rough = self._histogram(column, goal)
-            error = rough.tally[:, WEIGHT].sum() / goal.objective.node[WEIGHT].sum() - 1
+            error = rough.sums.array[:, WEIGHT].sum() / goal.objective.node[WEIGHT].sum() - 1
             self._glances[goal, column] = (
                 bounds.at_a_glance(rough, goal, self._spread(goal))
                 if abs(error) <= _TRUSTED_ERROR

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from oner_sql.counting import zoom
-from oner_sql.counting.frontier import Frontier, Place
+from oner_sql.counting.node_counts import ColumnInNode, NodeCounts
 from oner_sql.learning.screening import Screen
 from oner_sql.metrics import stats
 from oner_sql.metrics.tally import ROWS, WEIGHT
 from oner_sql.schema.columns import Column, Ordinal
-from oner_sql.splitting import choosing
+from oner_sql.splitting import choosing, resolution
 from oner_sql.splitting.candidates import Candidate, Goal
 from oner_sql.splitting.criteria import Accuracy
 from oner_sql.splitting.histogram import Histogram
@@ -36,7 +36,7 @@ class Choice:
 
 @dataclass
 class Search:
-    frontier: Frontier
+    frontier: NodeCounts
     screens: bool
     screen: Screen | None = None
     _found: dict[Goal, dict[Column, Candidate | str]] = field(default_factory=dict)
@@ -49,7 +49,7 @@ class Search:
     ) -> list[Choice]:
         """Every cut that is returned has exact counts on both sides."""
         self._found = {goal: {} for goal in goals}
-        pending = [column for column in columns if column not in self.frontier.counts]
+        pending = [column for column in columns if column not in self.frontier.by_column]
         if self.screens and pending:
             self._count_contenders(columns)
         else:
@@ -71,7 +71,7 @@ class Search:
 
     def exact(self, candidates: Sequence[Candidate]) -> list[Candidate]:
         """The same splits, counted again where a cut fell inside a cell."""
-        cuts: dict[Place, list[Ordinal]] = {}
+        cuts: dict[ColumnInNode, list[Ordinal]] = {}
         for each in candidates:
             cuts.setdefault((each.column, each.goal.node), []).extend(each.partition.cuts)
         changed = self.frontier.separate(cuts)
@@ -84,7 +84,7 @@ class Search:
 
     def _count(self, columns: Sequence[Column]) -> None:
         self.frontier.fetch(columns)
-        counted = [column for column in columns if column in self.frontier.counts]
+        counted = [column for column in columns if column in self.frontier.by_column]
         self.frontier.separate(
             {
                 (c, goal.node): goal.cuts[c]
@@ -99,8 +99,8 @@ class Search:
 
     def _count_contenders(self, columns: Sequence[Column]) -> None:
         screen = self.screen = self.screen or Screen.of(self.frontier, columns)
-        waiting = [column for column in columns if column not in self.frontier.counts]
-        self._count([column for column in columns if column in self.frontier.counts])
+        waiting = [column for column in columns if column not in self.frontier.by_column]
+        self._count([column for column in columns if column in self.frontier.by_column])
         waiting = [column for column in waiting if column not in self.frontier.profile.skipped]
         likeliest = {goal: screen.likeliest(goal, waiting) for goal in self._found}
         best = {goal: gain for goal, (gain, _) in likeliest.items()}
@@ -123,25 +123,25 @@ class Search:
     def _sharpen_leaders(self) -> None:
         """Open the cells near the cuts of the columns that could win, and cut those again."""
         for attempt in range(_MAX_SHARPENINGS):
-            leaders: dict[Place, list[Candidate]] = {}
+            leaders: dict[ColumnInNode, list[Candidate]] = {}
             for goal in self._found:
                 for each in self._leaders(goal) if goal.method.optimises or not attempt else ():
                     leaders.setdefault((each.column, goal.node), []).append(each)
-            openings = {}
+            refinements = {}
             for place, candidates in leaders.items():
                 cuts = sorted({cut for each in candidates for cut in each.partition.cuts})
-                if opening := zoom.cells_near_cuts(self.frontier.at(place).histogram(), cuts):
-                    openings[place] = opening
-            if not openings:
+                if refinement := zoom.cells_near_cuts(self.frontier.at(place).histogram(), cuts):
+                    refinements[place] = refinement
+            if not refinements:
                 return
-            self.frontier.reopen(openings)
-            for each in (each for place in openings for each in leaders[place]):
+            self.frontier.refine(refinements)
+            for each in (each for place in refinements for each in leaders[place]):
                 found = choosing.best_split(self.histogram(each.column, each.goal), each.goal)
                 self._found[each.goal][each.column] = found
 
     def _leaders(self, goal: Goal) -> list[Candidate]:
-        objective, order = goal.objective, self.frontier.counter.roles.features
-        if not any(counts[goal.node].pooled.any() for counts in self.frontier.counts.values()):
+        objective, order = goal.objective, self.frontier.profile.roles.features
+        if not any(counts[goal.node].pooled.any() for counts in self.frontier.by_column.values()):
             return []
         ranking = _ranked(self._candidates(goal), goal, order)
         is_accuracy = isinstance(objective, Accuracy)
@@ -149,15 +149,18 @@ class Search:
         def could_gain(each: Candidate) -> bool:
             histogram, behind = self.histogram(each.column, goal), ranking[0].gain - each.gain
             statistics = (
-                objective.statistics(histogram.tally) if is_accuracy else histogram.tally[:, ROWS]
+                objective.statistics(histogram.sums.array)
+                if is_accuracy
+                else histogram.sums.array[:, ROWS]
             )
             if not goal.method.optimises:
                 return goal.method.is_local and (
                     objective.for_bins or behind <= _LOCAL_REACH * statistics.sum()
                 )
-            loss = zoom.chance_loss(histogram, each.partition.cuts, statistics)
+            loss = resolution.loss_at_cuts(histogram, each.partition.cuts, statistics)
             return bool(
-                loss > zoom.CHANCE_LOSS * statistics.sum() and behind <= 4 * loss * is_accuracy
+                loss > resolution.TOLERATED_LOSS_AT_CUTS * statistics.sum()
+                and behind <= 4 * loss * is_accuracy
             )
 
         return [

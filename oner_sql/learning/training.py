@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from oner_sql.counting import folds, targets
-from oner_sql.counting.folds import FoldPlan
-from oner_sql.counting.frontier import Frontier
+from oner_sql.counting import fold_plans, targets
+from oner_sql.counting.fold_plans import FoldPlan
+from oner_sql.counting.node_counts import NodeCounts
 from oner_sql.counting.profile import Profile
-from oner_sql.counting.roles import Roles, why_unsupported
-from oner_sql.counting.targets import Labelled
+from oner_sql.counting.roles import ColumnSetup, Roles, why_unsupported
+from oner_sql.counting.targets import TargetRows
 from oner_sql.engines.base import Engine
 from oner_sql.errors import InputError, quoted
 from oner_sql.learning import applicability, screening
@@ -33,19 +33,23 @@ from oner_sql.sql.writer import count_rows
 class TrainingSet:
     source: Source
     options: Options
-    roles: Roles
+    setup: ColumnSetup
     # All rows that pass the user's filter.
     scan: Scan
-    labelled: Labelled
+    labelled: TargetRows
     # The counts of the rows to learn from, by fold.
-    root: Frontier
+    root: NodeCounts
     left_out: Mapping[str, int]
     screens: bool
 
     @property
+    def roles(self) -> Roles:
+        return self.setup.roles
+
+    @property
     def totals(self) -> Array:
         """By (fold, measure, class)."""
-        return np.asarray(self.root.counter.totals[0])
+        return self.root.counter.totals[0].array
 
     @cached_property
     def target(self) -> Target:
@@ -99,70 +103,73 @@ class TrainingSet:
     @cached_property
     def repeats(self) -> float:
         """About how many copies of each row there are, where a numeric column shows it."""
-        columns = (counts[0] for counts in self.root.counts.values() if counts[0].ordered)
+        columns = (counts[0] for counts in self.root.by_column.values() if counts[0].ordered)
         exact = [each for each in columns if not each.pooled.any()]
         if self.screens or self.root.counter.size > limits.MAX_EXACT_VALUES:
             return 1.0
-        return significance.copies([each.histogram().cells for each in exact])
+        return significance.copies([each.histogram().cells.array for each in exact])
 
 
 def prepare(
     source: Source,
-    roles: Roles,
+    setup: ColumnSetup,
     options: Options,
     plan: FoldPlan | None = None,
     may_be_mean: bool = False,
 ) -> TrainingSet:
     engine = source.engine
     everything = engine.settled(source.scan)
-    scan, source_rows = _complete_rows(engine, everything, roles, options)
-    found = targets.labelled(engine, scan, roles, options, may_be_mean)
+    scan, source_rows = _complete_rows(engine, everything, setup, options)
+    found = targets.read_target(engine, scan, setup, options, "mean" if may_be_mean else None)
     if found.centre is not None and may_be_mean:
         options = replace(options, objective="mean")
         applicability.check("rank", options)
     applicability.check_bins(options, may_cut_target=found.target.cuts is not None)
     counter = found.counter
-    incomplete = source_rows and source_rows - counter.size - found.unlabelled
-    left_out = {"no target": found.unlabelled, "a missing value": incomplete}
+    incomplete = source_rows and source_rows - counter.size - found.rows_without_target
+    left_out = {"no target": found.rows_without_target, "a missing value": incomplete}
     profile = Profile(
         engine,
         counter.rows.scan,
-        roles,
+        setup.roles,
+        setup.treatment,
         options,
         counter.size,
         counter.size + sum(left_out.values()),
     )
     if profile.pays_per_scan:
-        profile.look([*filter(None, [roles.per]), *roles.features])
+        profile.look([*filter(None, [setup.roles.per]), *setup.roles.features])
     if plan is not None:
-        counter = folds.deal(counter, profile, plan, options.seed)
-    root = Frontier(counter, profile, options)
-    if roles.per is not None:
-        _fetch_per(root, roles.per)
-    screens = screening.applies(root, roles.features)
+        counter = fold_plans.assign_folds(counter, profile, plan, options.seed)
+    root = NodeCounts(counter, profile, options)
+    if setup.roles.per is not None:
+        _fetch_per(root, setup.roles.per)
+    screens = screening.applies(root, setup.roles.features)
     if not screens:
-        root.fetch(roles.features)
+        root.fetch(setup.roles.features)
     if plan is not None:
         plan.check_filled(counter.totals[0])
     left_out = {reason: rows for reason, rows in left_out.items() if rows}
-    return TrainingSet(source, options, roles, everything, found, root, left_out, screens)
+    return TrainingSet(source, options, setup, everything, found, root, left_out, screens)
 
 
-def _fetch_per(root: Frontier, per: Column) -> None:
+def _fetch_per(root: NodeCounts, per: Column) -> None:
     root.fetch([per])
-    if per not in root.counts:
+    if per not in root.by_column:
         raise InputError(
             f"per takes a column of up to {limits.MAX_PER_LEVELS} levels, and {quoted(per.name)} "
             "has more; group its values in a query, or name another"
         )
 
 
-def _complete_rows(engine: Engine, scan: Scan, roles: Roles, options: Options) -> tuple[Scan, int]:
+def _complete_rows(
+    engine: Engine, scan: Scan, setup: ColumnSetup, options: Options
+) -> tuple[Scan, int]:
     """Under missing="omit": the rows that lack no feature, and how many rows there were."""
     if options.missing != "omit":
         return scan, 0
-    present = [profiling.count_present(engine.writer, column) for column in roles.features]
+    present = [profiling.count_present(engine.writer, column) for column in setup.roles.features]
     rows, *counts = map(int, engine.aggregates(scan, [count_rows(), *present]))
     # An empty column is set aside, and so costs no rows.
-    gappy = [column for column, n in zip(roles.features, counts, strict=True) if 0 < n < rows]
+    gappy = [column for column, n in zip(setup.roles.features, counts, strict=True) if 0 < n < rows]
     return scan.filtered(*(profiling.is_present(engine.writer, column) for column in gappy)), rows

@@ -27,8 +27,33 @@ class Sums(ABC):
     # What is summed besides the rows and their weight: functions of a row's deviation from some
     # centre, each times the row's weight.
     terms: ClassVar[Mapping[str, Formula]] = {}
+    # Those of the terms that mean something only about a leaf's own prediction. They are zero
+    # while a tree grows, and take one more count once it is known.
+    error_terms: ClassVar[tuple[str, ...]] = ()
 
     array: Array
+
+    @classmethod
+    def terms_for_splitting(cls) -> tuple[str, ...]:
+        """Return the names of the terms that are counted while a tree grows."""
+        return tuple(name for name in cls.terms if name not in cls.error_terms)
+
+    @classmethod
+    def arranged(cls, rows: Array, terms: Mapping[str, Array], weight: Array | None) -> Array:
+        """Return what was counted in the order of the sum's axis, which comes first here."""
+        ordered = [rows]
+        for name in cls.terms:
+            ordered.append(terms[name] if name in terms else np.zeros(len(rows)))
+        if weight is not None:
+            ordered.append(weight)
+        elif cls.terms:
+            ordered.append(rows)
+        return np.array(ordered)
+
+    @classmethod
+    def of(cls, sums: "Sums") -> Self:
+        """Return the same sums as this type, for code that knows which terms they have."""
+        return cls(sums.array)
 
     @classmethod
     def concatenated(cls, parts: Sequence[Self]) -> Self:
@@ -55,6 +80,20 @@ class Sums(ABC):
     def total(self, axis: int | tuple[int, ...] = 0) -> Self:
         """Return the sums with the groups along an axis added together."""
         return type(self)(self.array.sum(axis=axis))
+
+    def with_array(self, array: Array) -> Self:
+        """Return sums of the same type for other groups."""
+        return type(self)(array)
+
+    def without(self, group: int, axis: int = 0) -> Self:
+        """Return the sums with one group along an axis left out."""
+        return type(self)(np.delete(self.array, group, axis=axis))
+
+    def added_by(self, owners: Array | Sequence[int], size: int) -> Self:
+        """Return `size` groups, each the total of the groups whose entry in `owners` names it."""
+        totals = np.zeros((size, *self.array.shape[1:]))
+        np.add.at(totals, owners, self.array)
+        return type(self)(totals)
 
     @property
     def class_rows(self) -> Array:
@@ -85,6 +124,15 @@ class Sums(ABC):
 class ClassSums(Sums):
     """The rows and the weight of each class."""
 
+    @classmethod
+    def with_a_class_per_group(cls, groups: Sums) -> Self:
+        """Return one group whose classes are these groups, which have one class each."""
+        return cls(np.array(groups.array[:, :, 0].T))
+
+    def of_classes(self, positions: Sequence[int]) -> Self:
+        """Return the sums of these classes, in this order."""
+        return type(self)(self.array[..., positions])
+
     @property
     def is_weighted(self) -> bool:
         return bool(self.array.shape[-2] > 1)
@@ -105,6 +153,7 @@ class MomentSums(Sums):
         "squares": lambda deviation, arithmetic: deviation * deviation,
         "distance": lambda deviation, arithmetic: arithmetic.call("abs", deviation),
     }
+    error_terms: ClassVar[tuple[str, ...]] = ("distance",)
 
     @property
     def deviations(self) -> Array:

@@ -28,7 +28,7 @@ def at_a_glance(rough: Histogram, goal: Goal, spread: float) -> tuple[float, flo
     objective = goal.objective
     if not isinstance(objective, Accuracy):
         return _best_gain(rough, goal)[0], _by_likelihood(rough, goal, spread)
-    statistics = objective.statistics(rough.tally)
+    statistics = objective.statistics(rough.sums.array)
     gain = float(statistics.max(axis=1).sum() - statistics[:, _majority(goal)].sum())
     return gain, float(_rough_bounds(rough, goal, spread).min())
 
@@ -58,7 +58,7 @@ def _majority(goal: Goal) -> int:
 def _tilted(histogram: Histogram, goal: Goal, tilts: Array) -> Array:
     """By (tilt, slot, class), the gain over a leaf, with rows won counted up and rows lost down."""
     statistics, majority, tilts = (
-        goal.objective.statistics(histogram.tally),
+        goal.objective.statistics(histogram.sums.array),
         _majority(goal),
         tilts[:, None, None],
     )
@@ -79,7 +79,7 @@ def _by_likelihood(histogram: Histogram, goal: Goal, spread: float) -> float:
     if isinstance(objective, SquaredError):
         return _squares_bound(gain, objective, spread)
     statistics, true = (
-        objective.statistics(histogram.tally).sum(axis=0),
+        objective.statistics(histogram.sums.array).sum(axis=0),
         objective.statistics(objective.node),
     )
     shares = true[true > 0] / true.sum()
@@ -90,7 +90,7 @@ def _by_likelihood(histogram: Histogram, goal: Goal, spread: float) -> float:
 
 def _best_gain(histogram: Histogram, goal: Goal) -> tuple[float, float]:
     """The gain of some groups of the sample, and what the goal's best split could add to it."""
-    objective, cells, slack = goal.objective, histogram.cells[histogram.rows > 0], 0.0
+    objective, cells, slack = goal.objective, histogram.cells.array[histogram.rows > 0], 0.0
     rows = histogram.rows[histogram.rows > 0]
     if histogram.ordered and goal.is_fork and len(rows):
         cut = Runs(objective, objective.statistics(cells), rows).best(2, least=2)
@@ -104,7 +104,7 @@ def _best_gain(histogram: Histogram, goal: Goal) -> tuple[float, float]:
         if not goal.method.optimises or histogram.column in goal.cuts:
             cuts = max(len(goal.cuts.get(histogram.column, ())), goal.options.bin_count)
         slack = float(np.sort(_losses(cells[is_pooled], goal))[::-1][:cuts].sum())
-    statistics = objective.statistics(np.concatenate([cells, histogram.apart]))
+    statistics = objective.statistics(np.concatenate([cells, histogram.special_and_missing.array]))
     # A mean's score is already taken from the node's true mean.
     whole = 0 if isinstance(objective, SquaredError) else objective.score(statistics.sum(axis=0))
     return float(objective.score(statistics).sum() - whole), slack

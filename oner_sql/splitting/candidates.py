@@ -60,7 +60,7 @@ class Partition:
 
     def grouped(self, histogram: Histogram) -> Array:
         """A tally by (group, measure, class)."""
-        cells, apart = histogram.cells, histogram.apart
+        cells, apart = histogram.cells.array, histogram.special_and_missing.array
         if self.sets is not None:
             inner = np.zeros((self.sets.max(initial=-1) + 2, *cells.shape[1:]))
             np.add.at(inner, self.sets, cells)

@@ -7,7 +7,6 @@ import numpy as np
 
 from oner_sql.metrics.tally import ROWS, WEIGHT
 from oner_sql.schema.columns import Ordinal
-from oner_sql.schema.options import Options
 from oner_sql.schema.ordinals import Array
 from oner_sql.splitting import levels
 from oner_sql.splitting.candidates import MISSING, Candidate, Goal, Partition
@@ -15,19 +14,16 @@ from oner_sql.splitting.criteria.accuracy import Accuracy
 from oner_sql.splitting.criteria.base import Likelihood
 from oner_sql.splitting.histogram import Cells, Histogram, cells_below
 from oner_sql.splitting.methods import optimal, points
+from oner_sql.splitting.reasons import too_many_levels
 from oner_sql.splitting.runs import Runs
 
 _NO_LIMIT = 10**9
 
 
-def too_many_levels(options: Options) -> str:
-    return f"more than {options.max_levels:,} levels (max_levels), like an identifier or free text"
-
-
 def best_split(histogram: Histogram, goal: Goal) -> Candidate | str:
     """The split, or why the column has none."""
     filled = histogram.rows > 0
-    *special, missing = (bool(each.any()) for each in histogram.apart[:, ROWS])
+    *special, missing = (bool(each.any()) for each in histogram.special_and_missing.array[:, ROWS])
     values = int(filled.sum() + histogram.pooled[filled].sum()) + sum(special)
     if values == 0:
         return "no values"
@@ -65,7 +61,9 @@ def assess(histogram: Histogram, goal: Goal, partition: Partition) -> Candidate:
     elif goal.method.optimises:
         gain = objective.net(gain, max(int(table[specials:, ROWS].any(axis=1).sum()) - 1, 0))
         if not histogram.ordered:
-            gain -= objective.level_charge(objective.statistics(histogram.cells[filled]), sets)
+            gain -= objective.level_charge(
+                objective.statistics(histogram.cells.array[filled]), sets
+            )
     values = int(np.where(histogram.pooled, rows, rows > 0).sum())
     return Candidate(histogram.column, goal, partition, table, gain, values, specials)
 
@@ -73,16 +71,16 @@ def assess(histogram: Histogram, goal: Goal, partition: Partition) -> Candidate:
 def cells_of(histogram: Histogram, goal: Goal) -> tuple[Cells, Array]:
     """The cells that have weight, and their rows."""
     objective = goal.objective
-    size = histogram.cells[:, WEIGHT].sum(axis=1) / objective.scale.unit
+    size = histogram.cells.array[:, WEIGHT].sum(axis=1) / objective.scale.unit
     filled = slice(None) if size.all() else size > 0
     cells = Cells(
         histogram.column.kind,
         histogram.low[filled],
         histogram.high[filled],
-        objective.statistics(histogram.cells[filled]),
+        objective.statistics(histogram.cells.array[filled]),
         size[filled],
         classes=int(np.count_nonzero(objective.statistics(objective.node))),
-        has_missing=bool(histogram.apart[-1, WEIGHT].any()),
+        has_missing=bool(histogram.special_and_missing.array[-1, WEIGHT].any()),
     )
     return cells, histogram.rows[filled]
 
@@ -122,10 +120,12 @@ def _is_within_limits(candidate: Candidate) -> bool:
 
 def _partitions(histogram: Histogram, goal: Goal) -> Iterator[Partition]:
     """The best with the missing values alone, and the best with them in another rule."""
-    specials = np.count_nonzero(histogram.apart[:-1, ROWS].any(axis=1) | goal.plain)
+    specials = np.count_nonzero(
+        histogram.special_and_missing.array[:-1, ROWS].any(axis=1) | goal.plain
+    )
     room = (goal.max_rules or _NO_LIMIT) - int(specials)
     search = _intervals if histogram.ordered else levels.best_sets
-    has_missing = histogram.apart[-1, ROWS].any()
+    has_missing = histogram.special_and_missing.array[-1, ROWS].any()
     most = min(
         room - bool(has_missing and goal.objective.for_bins), 2 if goal.is_fork else _NO_LIMIT
     )

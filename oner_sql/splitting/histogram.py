@@ -1,86 +1,112 @@
-"""One column's counts in one node, as the methods see them."""
+"""One column's sums in one node, and the ways to merge neighbouring cells."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
-from oner_sql.metrics.tally import ROWS
+from oner_sql.metrics.sums import Sums
 from oner_sql.schema.columns import Column, Kind, Ordinal
 from oner_sql.schema.ordinals import Array, ordinal_array
+
+_SomeSums = TypeVar("_SomeSums", bound=Sums)
 
 
 @dataclass(frozen=True)
 class Histogram:
-    """Tallies by cell, in ascending order. A cell is one value, or a run from `low` to `high`."""
+    """A histogram has the sums of one column's cells, in ascending order.
+
+    A cell is one value, or all the values from its `low` to its `high`.
+    """
 
     column: Column
+    # Whether the column is cut into intervals. Otherwise each cell is a level.
     ordered: bool
     low: Array
     high: Array
     special: tuple[Ordinal, ...]
-    # By (slot, measure, class): the cells, then each special value, then the missing values.
-    tally: Array
+    # By slot: the cells, then each special value, then the missing values.
+    sums: Sums
 
     @property
-    def cells(self) -> Array:
-        return self.tally[: len(self.low)]
+    def cells(self) -> Sums:
+        return self.sums[: len(self.low)]
 
     @property
-    def apart(self) -> Array:
-        return self.tally[len(self.low) :]
+    def special_and_missing(self) -> Sums:
+        return self.sums[len(self.low) :]
 
     @property
+    def special_sums(self) -> Sums:
+        return self.sums[len(self.low) : -1]
+
+    @property
+    def missing(self) -> Sums:
+        return self.sums[-1]
+
+    @cached_property
     def rows(self) -> Array:
-        return np.asarray(self.cells[:, ROWS].sum(axis=1))
+        """The rows in each cell."""
+        return self.cells.rows
 
-    @property
+    @cached_property
     def pooled(self) -> Array:
-        """The cells that hold several values."""
+        """Whether each cell holds several values."""
         return np.asarray(self.low != self.high)
 
 
 @dataclass(frozen=True)
 class Cells:
-    """What a binning method sees: ordered cells, none of them empty."""
+    """These are the cells as a binning method sees them: in order, and none of them empty."""
 
     kind: Kind
     low: Array
     high: Array
-    # What the objective adds up, by cell: for classes, each one's weight in rows.
+    # The criterion's statistics, by cell. For classes, they are each class's weight in rows.
     statistics: Array
-    # The size of each cell, with no regard to class weights.
+    # Each cell's weight in rows, with no regard to class weights.
     size: Array
-    # The classes in the whole table, and whether the column has missing values there.
+    # How many classes the node has, and whether the column has missing values there.
     classes: int
     has_missing: bool
 
 
 def cells_below(values: Array, cuts: Sequence[Ordinal], kind: Kind, closed: str = "right") -> Array:
-    """For each cut, how many of the ascending values fall in the intervals below it."""
-    if kind.whole:
-        tops = [math.floor(cut) if closed == "right" else math.ceil(cut) - 1 for cut in cuts]
-        return np.searchsorted(values, ordinal_array(tops, kind), side="right")
-    return np.searchsorted(
-        values, ordinal_array(cuts, kind), side="right" if closed == "right" else "left"
-    )
+    """Return, for each cut, how many of the ascending values fall in the intervals below it."""
+    if not kind.whole:
+        if closed == "right":
+            return np.searchsorted(values, ordinal_array(cuts, kind), side="right")
+        return np.searchsorted(values, ordinal_array(cuts, kind), side="left")
+    if closed == "right":
+        tops = [math.floor(cut) for cut in cuts]
+    else:
+        tops = [math.ceil(cut) - 1 for cut in cuts]
+    return np.searchsorted(values, ordinal_array(tops, kind), side="right")
 
 
-def sum_runs(tally: Array, ends: Array) -> Array:
-    """Add up the runs of cells that stop at each of `ends`, and the run after the last."""
-    starts = np.concatenate([[0], ends]).astype(np.intp)
-    filled = np.diff(starts, append=len(tally)) > 0
-    sums = np.zeros((len(starts), *tally.shape[1:]))
-    if filled.any():
-        sums[filled] = np.add.reduceat(tally, starts[filled], axis=0)
-    return sums
+def sum_runs(by_cell: Array, starts: Array) -> Array:
+    """Return the total of each run of cells. One run begins at 0, and one at each of `starts`."""
+    starts = np.concatenate([[0], starts]).astype(np.intp)
+    is_filled = np.diff(starts, append=len(by_cell)) > 0
+    totals = np.zeros((len(starts), *by_cell.shape[1:]))
+    if is_filled.any():
+        totals[is_filled] = np.add.reduceat(by_cell, starts[is_filled], axis=0)
+    return totals
+
+
+def merge_runs(cells: _SomeSums, starts: Array) -> _SomeSums:
+    """Return the sums of each run of cells, as `sum_runs` does for an array."""
+    return cells.with_array(sum_runs(cells.array, starts))
 
 
 def even_starts(rows: Array, parts: int) -> Array:
-    """Where to begin runs of cells, so that there are about that many with equal rows."""
+    """Return where runs of cells begin, so that about that many runs have equal rows."""
     running = np.cumsum(rows)
-    ends = np.searchsorted(running, running[-1] * np.arange(1, parts) / parts)
+    last_cells = np.searchsorted(running, running[-1] * np.arange(1, parts) / parts)
     # A heavy cell gets a run of its own.
-    starts = np.unique(np.concatenate([ends + 1, ends[rows[ends] * parts > running[-1]]]))
+    heavy_cells = last_cells[rows[last_cells] * parts > running[-1]]
+    starts = np.unique(np.concatenate([last_cells + 1, heavy_cells]))
     return np.asarray(starts[(starts > 0) & (starts < len(rows))])

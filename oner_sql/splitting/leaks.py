@@ -65,13 +65,13 @@ def is_near_perfect(accuracy: float, baseline: float, slack: float = 1) -> bool:
 
 def by_values(histogram: Histogram, columns: int, slack: float = 1) -> str | None:
     """What accuracy cannot show: a rare class that is picked out, or a number that is copied."""
-    totals = histogram.tally.sum(axis=0)
+    totals = histogram.sums.array.sum(axis=0)
     if len(totals) > 2:
         return NEAR_PERFECT if _gives_the_number(histogram, slack) else None
     sizes = totals[WEIGHT]
     is_rare = (sizes > 0) & (sizes <= sizes.sum() / np.count_nonzero(sizes) / 2)
     for label in np.flatnonzero(is_rare & (totals[ROWS] >= 3))[:20].tolist():
-        shares = against_rest(histogram.tally[:, WEIGHT], label) / against_rest(sizes, label)
+        shares = against_rest(histogram.sums.array[:, WEIGHT], label) / against_rest(sizes, label)
         lead = shares[:, 1] - shares[:, 0]
         marked, cells = lead > 0, len(histogram.low)
         choices = int(marked.sum()) * math.log(len(lead))
@@ -83,7 +83,7 @@ def by_values(histogram: Histogram, columns: int, slack: float = 1) -> str | Non
             choices = 2 * math.log(cells + 1) + len(lead) - cells
         if 1 - lead[marked].sum() > 0.04 * slack:
             continue
-        rows = against_rest(histogram.tally[:, ROWS], label)
+        rows = against_rest(histogram.sums.array[:, ROWS], label)
         table = np.stack([rows[marked].sum(axis=0), rows[~marked].sum(axis=0)])
         choices = min(choices, len(lead) * math.log(2)) + math.log(columns)
         if slack > 1 or significance.class_evidence(table) - choices >= -math.log(_LEVEL):
@@ -107,12 +107,12 @@ def _gives_the_number(histogram: Histogram, slack: float) -> bool:
     rows = histogram.rows
     if rows.sum() < 30:
         return False
-    cells = histogram.cells[rows > 0]
+    cells = histogram.cells.array[rows > 0]
     rows = rows[rows > 0]
     runs = cells
     if histogram.ordered:
         runs = sum_runs(cells, even_starts(rows, int(min(rows.sum() // 4, 2_000))))
-    if _explained(np.concatenate([runs, histogram.apart])) >= 1 - 0.02 * slack:
+    if _explained(np.concatenate([runs, histogram.special_and_missing.array])) >= 1 - 0.02 * slack:
         return True
     # A heavy tail hides a copy from that test, but not from the order of single rows.
     single = cells[(rows == 1) & (cells[:, WEIGHT, 0] > 0)]

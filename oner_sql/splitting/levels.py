@@ -31,7 +31,7 @@ def as_given(histogram: Histogram, groups: Sequence[Sequence[Ordinal]]) -> Array
 
 def memorised(histogram: Histogram, objective: Accuracy, table: Array) -> float:
     """The weight that is wrong when each row is predicted from the other rows of its level."""
-    statistics, rows = objective.statistics(histogram.tally), histogram.tally[:, ROWS]
+    statistics, rows = objective.statistics(histogram.sums.array), histogram.sums.array[:, ROWS]
     slots, top = np.arange(len(statistics)), statistics.argmax(axis=1)
     without = statistics.copy()
     without[slots, top] -= statistics[slots, top] / np.maximum(rows[slots, top], 1)
@@ -44,7 +44,7 @@ def memorised(histogram: Histogram, objective: Accuracy, table: Array) -> float:
 
 def best_sets(histogram: Histogram, goal: Goal, most: int) -> Partition:
     objective, filled = goal.objective, histogram.rows > 0
-    statistics, rows = objective.statistics(histogram.cells[filled]), histogram.rows[filled]
+    statistics, rows = objective.statistics(histogram.cells.array[filled]), histogram.rows[filled]
     if len(rows) < 2 or most < 2:
         return Partition(sets=_numbered(histogram, np.zeros(len(rows), np.intp)))
     if isinstance(objective, Accuracy):

@@ -6,8 +6,10 @@ from itertools import groupby, pairwise
 
 from sqlglot import exp
 
+from oner_sql.metrics.sums import ClassSums, Sums
 from oner_sql.schema.columns import Column, Kind, Ordinal
 from oner_sql.sql.folds import Folding
+from oner_sql.sql.formulas import InSql, Term
 from oner_sql.sql.relations import Scan
 from oner_sql.sql.writer import (
     Node,
@@ -90,10 +92,11 @@ class Rows:
     label: Node
     weight: Node | None = None
     folding: Folding | None = None
-    # A numeric target's deviation from some centre, whose moments are summed.
-    amount: Node | None = None
-    # Whether the sizes of those deviations are summed too.
-    distances: bool = False
+    # The type of sums that the count gives, and the names of those of its terms that are counted.
+    sums_type: type[Sums] = ClassSums
+    terms: tuple[str, ...] = ()
+    # What the terms are functions of: the target's deviation from some centre.
+    deviation: Node | None = None
     # The number of each row's node, or -1 for a row that is in none of them.
     node: Node | None = None
     nodes: int = 1
@@ -158,15 +161,22 @@ def count_statement(
         slots=[(verbatim(name), _pick(each, stacked)) for name, each in gathered.items()],
         groups=[verbatim(name) for name in groups],
         values=[verbatim(name) for name in values],
+        terms=[(verbatim(name), _term(writer, rows, name)) for name in rows.terms],
         requests=writer.constants(["request"], positions) if stacked else None,
         ranges=_ranges(writer, requests[0]) if len(requests) == 1 and requests[0].partial else [],
         count_rows=count_rows(),
         limit=limit,
     )
     ends = [f"{name}_{end}" for name in values for end in ("low", "high")]
-    sums = ["sum", "squares", *["distance"] * rows.distances] if rows.amount is not None else []
     weight = ["weight"] if rows.weight is not None else []
-    return Statement(sql, [*groups, *ends, *sums, *weight, "rows"], slots, limit)
+    return Statement(sql, [*groups, *ends, *rows.terms, *weight, "rows"], slots, limit)
+
+
+def _term(writer: Writer, rows: Rows, name: str) -> Node:
+    """Return one of the terms for a row, in a form that can be multiplied by the row's weight."""
+    formula = rows.sums_type.terms[name]
+    term: Node = formula(Term(writer, verbatim("s.oner_amount")), InSql(writer)).node
+    return exp.Paren(this=term) if isinstance(term, exp.Add | exp.Sub) else term
 
 
 def _presence(writer: Writer, column: Column) -> Node:

@@ -1,4 +1,4 @@
-"""Expressions that deal rows into folds, alike in every engine."""
+"""Expressions that assign rows to folds, alike in every engine."""
 
 import math
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ _HOLDOUT_STEPS = 10_000
 
 
 @dataclass(frozen=True)
-class Dealer:
+class FoldScheme:
     """Turns a whole number into a fold: one of `folds`, or 1 for a `holdout` share and else 0."""
 
     folds: int
@@ -63,23 +63,23 @@ class Folding:
     costly: bool = False
 
 
-def by_rank(writer: Writer, dealer: Dealer, columns: Sequence[Column], keyed: bool) -> Folding:
+def by_rank(writer: Writer, scheme: FoldScheme, columns: Sequence[Column], keyed: bool) -> Folding:
     """Exactly even folds, at the cost of two sorts. Identical rows are dealt like any others."""
     order = tuple(exp.Ordered(this=writer.value(column), nulls_first=True) for column in columns)
-    shuffled = dealer.shuffle([verbatim("a.oner_rank")])
-    return Folding(dealer.fold(verbatim("c.oner_turn")), order, shuffled, keyed, costly=True)
+    shuffled = scheme.shuffle([verbatim("a.oner_rank")])
+    return Folding(scheme.fold(verbatim("c.oner_turn")), order, shuffled, keyed, costly=True)
 
 
-def by_bucket(dealer: Dealer, wholes: Sequence[Node]) -> Folding:
-    return Folding(_mod(dealer.shuffle(wholes), dealer.buckets))
+def by_bucket(scheme: FoldScheme, wholes: Sequence[Node]) -> Folding:
+    return Folding(_mod(scheme.shuffle(wholes), scheme.buckets))
 
 
-def by_hash(dealer: Dealer, wholes: Sequence[Node], costly: bool) -> Folding:
+def by_hash(scheme: FoldScheme, wholes: Sequence[Node], costly: bool) -> Folding:
     """Each bucket's fold. Folds are even in expectation, and equal rows stay together."""
-    if dealer.holdout is None:
-        return Folding(_mod(dealer.shuffle(wholes), dealer.folds), costly=costly)
-    held = number(round(dealer.holdout * _HOLDOUT_STEPS))
-    return by_filter(exp.LT(this=by_bucket(dealer, wholes).fold, expression=held), costly)
+    if scheme.holdout is None:
+        return Folding(_mod(scheme.shuffle(wholes), scheme.folds), costly=costly)
+    held = number(round(scheme.holdout * _HOLDOUT_STEPS))
+    return by_filter(exp.LT(this=by_bucket(scheme, wholes).fold, expression=held), costly)
 
 
 def by_filter(is_held: Node, costly: bool = False) -> Folding:

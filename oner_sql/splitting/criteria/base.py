@@ -14,6 +14,9 @@ from oner_sql.rules.target import Target
 from oner_sql.rules.tree import Prediction
 from oner_sql.schema.columns import Value
 from oner_sql.schema.ordinals import Array
+from oner_sql.splitting import resolution
+from oner_sql.splitting.histogram import Histogram
+from oner_sql.splitting.weights import WeightScale
 
 _Other = TypeVar("_Other", bound="Criterion")
 
@@ -21,18 +24,6 @@ _LEAST_NATS = 3.0
 _NATS_FOR_A_BIN = 0.5
 # Whole weights up to about this many times the least are taken for counts of rows.
 _LARGEST_COUNT = 10
-
-
-@dataclass(frozen=True)
-class WeightScale:
-    """What one row is worth in a weight column's own unit, so that the unit does not matter."""
-
-    # The least weight if weights are whole, as counts are; else the mean weight.
-    unit: float = 1.0
-    mean: float = 1.0
-    # The weight of the row that a unit of weight, taken at random, belongs to.
-    typical: float = 1.0
-    whole: bool = True
 
 
 @dataclass(frozen=True)
@@ -53,6 +44,11 @@ class Criterion(ABC):
     ends: tuple[float, float] = (0.0, 0.0)
     # Bins for one column are charged less than rules that compete with other columns'.
     for_bins: bool = False
+
+    @staticmethod
+    def cell_risks(histogram: Histogram, table_rows: int) -> resolution.CellRisks:
+        """Return the signs that a histogram's cells hide a cut, and so should be counted again."""
+        return resolution.risks_for_classes(histogram, table_rows)
 
     @abstractmethod
     def statistics(self, tally: Array) -> Array:

@@ -8,7 +8,9 @@ import numpy as np
 from oner_sql.metrics.tally import SQUARES, SUM, WEIGHT
 from oner_sql.rules.stats import Moments, tidy
 from oner_sql.schema.ordinals import Array
+from oner_sql.splitting import resolution
 from oner_sql.splitting.criteria.base import Likelihood
+from oner_sql.splitting.histogram import Histogram
 
 _PRIOR_ROWS = 2
 # Sums of squares that cancel to within this share hold nothing but rounding.
@@ -19,6 +21,10 @@ class SquaredError(Likelihood):
     """Mass is (deviations from the node's mean, weight), and the score is the squares explained."""
 
     predicts = "mean"
+
+    @staticmethod
+    def cell_risks(histogram: Histogram, table_rows: int) -> resolution.CellRisks:
+        return resolution.risks_for_numbers(histogram, table_rows)
 
     @cached_property
     def _mean(self) -> float:

@@ -1,4 +1,4 @@
-"""Chooses how rows are dealt into folds. Nothing in the choice depends on the order of the rows."""
+"""Chooses how rows are assigned to folds, in a way that does not depend on their order."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -7,17 +7,17 @@ from numbers import Real
 import numpy as np
 
 from oner_sql.counting import labels
-from oner_sql.counting.counter import Counter
+from oner_sql.counting.counter import RowCounter
 from oner_sql.counting.parsing import Axis
 from oner_sql.counting.profile import Profile
 from oner_sql.errors import InputError, quoted
-from oner_sql.metrics.tally import ROWS
+from oner_sql.metrics.sums import Sums
 from oner_sql.schema import limits
 from oner_sql.schema.checks import check_whole
 from oner_sql.schema.columns import Column, Kind
 from oner_sql.schema.ordinals import Array
 from oner_sql.sql import folds
-from oner_sql.sql.folds import Dealer, Folding
+from oner_sql.sql.folds import Folding, FoldScheme
 from oner_sql.sql.relations import Scan
 from oner_sql.sql.writer import Node
 
@@ -54,9 +54,9 @@ class FoldPlan:
     def columns(self) -> list[str]:
         return [name for name in (self.key, self.fold_column) if name is not None]
 
-    def check_filled(self, totals: Array) -> None:
-        """From the totals by (fold, measure, class)."""
-        sizes = totals[:, ROWS].sum(axis=1)
+    def check_filled(self, totals: Sums) -> None:
+        """From the totals by fold."""
+        sizes = totals.rows
         if self.holdout_where is not None and not sizes.all():
             how_many = "no" if sizes[0] else "all"
             raise InputError(
@@ -68,28 +68,28 @@ class FoldPlan:
             raise InputError(f"there are too few {what} to fill every fold; {advice}")
 
 
-def deal(counter: Counter, profile: Profile, plan: FoldPlan, seed: int) -> Counter:
-    roles, writer = counter.roles, counter.engine.writer
+def assign_folds(counter: RowCounter, profile: Profile, plan: FoldPlan, seed: int) -> RowCounter:
+    roles, writer = profile.roles, counter.engine.writer
     if plan.fold_column is not None:
-        return _by_column(counter, roles.dealing[0])
+        return _by_column(counter, roles.fold_columns[0])
     axis = Axis.numbered(plan.folds)
     if plan.holdout_where is not None:
         (is_held,) = Scan(counter.rows.scan.relation).where(writer, plan.holdout_where).filters
         return counter.regrouped(axis, folding=folds.by_filter(is_held))
-    dealer = Dealer(plan.folds, seed, plan.holdout)
+    scheme = FoldScheme(plan.folds, seed, plan.holdout)
     if counter.size > limits.EXACT_ROWS:
         by_hash = _hashed_key if plan.key else _hashed_rows
-        if (dealt := by_hash(counter, profile, dealer)) is not None:
-            return dealt
+        if (folded := by_hash(counter, profile, scheme)) is not None:
+            return folded
     assert roles.target is not None
-    columns = roles.dealing or [
+    columns = roles.fold_columns or [
         *roles.features,
         *filter(None, [roles.per, roles.target, roles.weight]),
     ]
-    return counter.regrouped(axis, folding=folds.by_rank(writer, dealer, columns, bool(plan.key)))
+    return counter.regrouped(axis, folding=folds.by_rank(writer, scheme, columns, bool(plan.key)))
 
 
-def _by_column(counter: Counter, column: Column) -> Counter:
+def _by_column(counter: RowCounter, column: Column) -> RowCounter:
     engine = counter.engine
     fold = engine.writer.value(column)
     found = labels.count_labels(engine, counter.rows.scan, fold, column.kind, limits.MAX_FOLDS)
@@ -108,45 +108,42 @@ def _wholes(profile: Profile, columns: Sequence[Column]) -> list[Node]:
     return [whole for whole in found if whole is not None]
 
 
-def _dealt(
-    counter: Counter, dealer: Dealer, columns: Sequence[Column], wholes: Sequence[Node]
-) -> Counter:
+def _hashed(
+    counter: RowCounter, scheme: FoldScheme, columns: Sequence[Column], wholes: Sequence[Node]
+) -> RowCounter:
     is_costly = any(column.kind is Kind.TEXT for column in columns)
     return counter.regrouped(
-        Axis.numbered(dealer.folds), folding=folds.by_hash(dealer, wholes, is_costly)
+        Axis.numbered(scheme.folds), folding=folds.by_hash(scheme, wholes, is_costly)
     )
 
 
-def _hashed_key(counter: Counter, profile: Profile, dealer: Dealer) -> Counter | None:
+def _hashed_key(counter: RowCounter, profile: Profile, scheme: FoldScheme) -> RowCounter | None:
     """Keys come in lumps, so their folds need only be roughly even."""
-    key = counter.roles.dealing
+    key = profile.roles.fold_columns
     if not (wholes := _wholes(profile, key)):
         return None
-    dealt = _dealt(counter, dealer, key, wholes)
-    sizes, expected = dealt.totals[0, :, ROWS].sum(axis=1), _expected(dealer, counter.size)
-    return dealt if (np.abs(sizes - expected) <= expected / 4).all() else None
+    folded = _hashed(counter, scheme, key, wholes)
+    sizes, expected = folded.totals[0].rows, _expected(scheme, counter.size)
+    return folded if (np.abs(sizes - expected) <= expected / 4).all() else None
 
 
-def _hashed_rows(counter: Counter, profile: Profile, dealer: Dealer) -> Counter | None:
+def _hashed_rows(counter: RowCounter, profile: Profile, scheme: FoldScheme) -> RowCounter | None:
     """A hash of a few columns stands in for a row's number, if it spreads the rows as one would."""
     for columns in _columns_to_hash(profile):
         wholes = _wholes(profile, columns)
         if not wholes:
             continue
-        dealt = _dealt(counter, dealer, columns, wholes)
+        folded = _hashed(counter, scheme, columns, wholes)
         if columns[0] in profile.row_numbers:
-            return dealt
-        buckets = Axis.numbered(dealer.buckets)
-        by_bucket = counter.regrouped(buckets, folding=folds.by_bucket(dealer, wholes)).totals[0]
-        totals = np.zeros((dealer.folds, *by_bucket.shape[1:]))
-        np.add.at(
-            totals, [dealer.fold_of_bucket(each) for each in range(dealer.buckets)], by_bucket
-        )
-        sizes, expected = totals[:, ROWS].sum(axis=1), _expected(dealer, counter.size)
+            return folded
+        buckets = Axis.numbered(scheme.buckets)
+        by_bucket = counter.regrouped(buckets, folding=folds.by_bucket(scheme, wholes)).totals[0]
+        owners = [scheme.fold_of_bucket(each) for each in range(scheme.buckets)]
+        totals = by_bucket.added_by(owners, scheme.folds)
+        sizes, expected = totals.rows, _expected(scheme, counter.size)
         is_even = (np.abs(sizes - expected) <= 5 * np.sqrt(expected) + counter.size / 10_000).all()
-        if is_even and by_bucket[:, ROWS].sum(axis=1).max() <= _LARGEST_LUMP * counter.size:
-            dealt.known_totals = totals[None]
-            return dealt
+        if is_even and by_bucket.rows.max() <= _LARGEST_LUMP * counter.size:
+            return folded.with_totals(totals[None])
     return None
 
 
@@ -167,7 +164,7 @@ def _columns_to_hash(profile: Profile) -> Iterator[list[Column]]:
         yield columns[:_MOST_HASHED]
 
 
-def _expected(dealer: Dealer, rows: int) -> Array:
-    if dealer.holdout is None:
-        return np.full(dealer.folds, rows / dealer.folds)
-    return np.array([(1 - dealer.holdout) * rows, dealer.holdout * rows])
+def _expected(scheme: FoldScheme, rows: int) -> Array:
+    if scheme.holdout is None:
+        return np.full(scheme.folds, rows / scheme.folds)
+    return np.array([(1 - scheme.holdout) * rows, scheme.holdout * rows])

@@ -1,0 +1,73 @@
+"""The expressions that a row is counted under: its class, its node, its weight, its deviation."""
+
+from collections.abc import Sequence
+
+from sqlglot import exp
+
+from oner_sql.rules import nodes
+from oner_sql.rules.tree import Tree
+from oner_sql.schema.columns import Column, Ordinal
+from oner_sql.sql.case import CaseBuilder
+from oner_sql.sql.writer import Node, Writer, between, case, cast, number
+
+
+def one_class() -> Node:
+    """Return the label that puts every row in class 0."""
+    return number(0)
+
+
+def one_class_if_present(writer: Writer, column: Column) -> Node:
+    """Return 0 where the column has a value, and NULL elsewhere."""
+    is_missing = writer.is_missing(writer.column(column), column.kind)
+    return case([(is_missing, exp.Null())], one_class())
+
+
+def small_whole_value(writer: Writer, column: Column, largest: int) -> Node:
+    """Return the value rounded down, or `largest + 1` if it is further than `largest` from zero.
+
+    That makes few groups, in which the usual codes for classes each get one of their own.
+    """
+    value = writer.value(column)
+    whole = cast(value if column.kind.whole else exp.Floor(this=value), "INT")
+    is_missing = writer.is_missing(writer.column(column), column.kind)
+    is_small = between(value, number(-largest), number(largest))
+    return case([(is_missing, exp.Null()), (is_small, whole)], number(largest + 1))
+
+
+def interval_number(writer: Writer, column: Column, cuts: Sequence[Ordinal]) -> Node:
+    """Return the number of the column's interval, from 0, or NULL for a missing value."""
+    numbers = [number(position) for position in range(len(cuts) + 1)]
+    values = [column.kind.to_value(cut) for cut in cuts]
+    return CaseBuilder(writer).by_interval(column, values, numbers)
+
+
+def weight_of(writer: Writer, weight: Column | None) -> Node | None:
+    """Return a row's weight as a double, or None without a weight column."""
+    return None if weight is None else cast(writer.column(weight), "DOUBLE")
+
+
+def node_number(writer: Writer, root: nodes.Node) -> Node:
+    """Return the number of a row's node, from a tree whose leaves predict those numbers."""
+    return CaseBuilder(writer).by_leaf(root, lambda leaf: number(leaf.prediction))
+
+
+def leaf_position(writer: Writer, tree: Tree) -> Node:
+    """Return the position of a row's leaf in the tree's arrays, from 0."""
+    return exp.Sub(this=CaseBuilder(writer).rule_number(tree), expression=number(1))
+
+
+def deviation_from_centre(writer: Writer, column: Column, centre: float) -> Node:
+    """Return the column's value less a constant."""
+    return _deviation(writer, column, writer.double(centre))
+
+
+def deviation_from_leaf(
+    writer: Writer, column: Column, tree: Tree, centres: Sequence[float]
+) -> Node:
+    """Return the column's value less the centre that is given for the row's leaf."""
+    centre = CaseBuilder(writer).by_rule(tree, [writer.double(each) for each in centres])
+    return _deviation(writer, column, centre)
+
+
+def _deviation(writer: Writer, column: Column, centre: Node) -> Node:
+    return exp.Sub(this=cast(writer.value(column), "DOUBLE"), expression=exp.Paren(this=centre))
