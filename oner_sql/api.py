@@ -13,8 +13,15 @@ from oner_sql.counting.fold_plans import FoldPlan
 from oner_sql.counting.roles import ColumnSetup
 from oner_sql.errors import InputError, quoted
 from oner_sql.evaluating import measuring
-from oner_sql.learning import applicability, binning, dry_run, fitting, goals
-from oner_sql.learning.binning import BinLabels
+from oner_sql.learning import (
+    applicability,
+    column_bins,
+    column_ranking,
+    dry_run,
+    fitting,
+    validating,
+)
+from oner_sql.learning.column_bins import BinLabels
 from oner_sql.learning.training import prepare
 from oner_sql.model import Model
 from oner_sql.outputs.output import FilePath, input_files
@@ -47,10 +54,10 @@ def fit(
     asks for a rate or a mean. `holdout` keeps that share of the rows for evaluation, with each
     `key` on one side; `holdout_where` keeps those that pass. docs/options.md lists the rest.
     """
-    settings, access = _settings("fit", options, db)
+    settings, access = _checked_options("fit", options, db)
     plan = _holdout_plan(settings, holdout, holdout_where, key)
-    with _prepared(source, target, settings, access, plan) as (found, columns):
-        learned = fitting.fit(prepare(found, columns, settings, plan), plan is not None)
+    with _opened_source(source, target, settings, access, plan) as (table, setup):
+        learned = fitting.fit(prepare(table, setup, settings, plan), has_holdout=plan is not None)
     return Model(learned, input_files(source, db))
 
 
@@ -69,29 +76,32 @@ def cross_validate(
     There are ten folds by default, and rows with the same `key` stay in one. `fold_column` gives
     the folds outright.
     """
-    settings, access = _settings("cv", options, db)
+    settings, access = _checked_options("cv", options, db)
     if folds is not None and fold_column is not None:
         raise InputError("folds and fold_column both decide the folds; give one of them")
-    applicability.check_seed(settings, deals_rows=fold_column is None)
+    applicability.check_seed(settings, shuffles_rows=fold_column is None)
     plan = FoldPlan(FoldPlan.folds if folds is None else folds, key, fold_column)
-    with _prepared(source, target, settings, access, plan) as (found, columns):
-        return fitting.cross_validate(prepare(found, columns, settings, plan))
+    with _opened_source(source, target, settings, access, plan) as (table, setup):
+        return validating.cross_validate(prepare(table, setup, settings, plan))
 
 
 def rank(source: Any, target: str | None = None, *, db: Any = None, **options: Any) -> Ranking:
-    """Every column by strength, each in its own bins, with any sign that it leaks the answer.
+    """Return every column by strength, each in its own bins, with any sign of a leak.
 
     The objective defaults to "mean" for a number with many values, and otherwise to "rate".
     """
-    is_open = options.get("objective") is None and options.get("positive") is None
     if options.get("objective") == "accuracy":
         raise InputError(
             "rank sorts columns by rates or means; for accuracy, see the ranking of fit"
         )
-    options["objective"] = options.get("objective") or "rate"
-    settings, access = _settings("rank", options, db)
-    with _prepared(source, target, settings, access) as (found, columns):
-        return binning.rank_columns(prepare(found, columns, settings, may_be_mean=is_open))
+    is_undecided = options.get("objective") is None and options.get("positive") is None
+    objective_for_numbers = "mean" if is_undecided else None
+    if not options.get("objective"):
+        options["objective"] = "rate"
+    settings, access = _checked_options("rank", options, db)
+    with _opened_source(source, target, settings, access) as (table, setup):
+        training = prepare(table, setup, settings, objective_for_numbers=objective_for_numbers)
+        return column_ranking.rank_columns(training)
 
 
 def bin(
@@ -107,19 +117,18 @@ def bin(
     The method defaults to "optimal" with a target, and to "length" without one. `labels` names
     the bins: one list for all columns, or a mapping of column to list.
     """
-    if options.get("objective") is None and (
-        options.get("monotonic") or options.get("positive") is not None
-    ):
+    asks_for_rates = bool(options.get("monotonic")) or options.get("positive") is not None
+    if asks_for_rates and options.get("objective") is None:
         options["objective"] = "rate"
     is_supervised = target is not None or options.get("objective") not in (None, "accuracy")
-    options["method"] = options.get("method") or ("optimal" if is_supervised else "length")
+    if not options.get("method"):
+        options["method"] = "optimal" if is_supervised else "length"
     check_choice("method", options["method"], tuple(METHODS))
-    labelled = is_supervised or METHODS[options["method"]].uses_target
-    settings, access = _settings("bin", options, db, labelled)
-    with _prepared(source, target, settings, access, labelled=labelled) as (found, columns):
-        return Binning(
-            binning.bin_columns(found, columns, settings, labels), input_files(source, db)
-        )
+    has_target = is_supervised or METHODS[options["method"]].uses_target
+    settings, access = _checked_options("bin", options, db, has_target)
+    with _opened_source(source, target, settings, access, has_target=has_target) as (table, setup):
+        bins = column_bins.bin_columns(table, setup, settings, labels)
+        return Binning(bins, input_files(source, db))
 
 
 def compare(
@@ -145,6 +154,7 @@ def load(path: FilePath) -> Any:
 
 
 def load_model(path: FilePath) -> Model:
+    """Read a `Model`, and refuse saved bins."""
     if not isinstance(path, str | os.PathLike):
         raise InputError(
             f"a {type(path).__name__} is not a model; pass a Model, or the file it saved"
@@ -167,19 +177,20 @@ def plan_fit(
     key: str | None = None,
     **options: Any,
 ) -> dry_run.DryRun:
-    """What is known of a fit before any row is read."""
-    settings, access = _settings("fit", options, db)
+    """Return what is known of a fit before any row is read."""
+    settings, access = _checked_options("fit", options, db)
     plan = _holdout_plan(settings, holdout, holdout_where, key)
-    with _prepared(source, target, settings, access, plan, schema_only=True) as (found, columns):
-        return dry_run.dry_run(found, columns, settings, plan is not None)
+    with _opened_source(source, target, settings, access, plan, schema_only=True) as (table, setup):
+        return dry_run.dry_run(table, setup, settings, has_holdout=plan is not None)
 
 
-def _settings(
+def _checked_options(
     command: str, given: Mapping[str, Any], db: Any, has_target: bool = True
 ) -> tuple[Options, Access]:
+    """Return a command's options for learning and for reaching the source, once checked."""
     options, access = split_options({**given, "db": db})
     applicability.check(command, options, has_target)
-    goals.check_room_for_special_values(options)
+    applicability.check_room_for_special_values(options)
     if command in ("rank", "bin"):  # which give the figures of every column
         options = replace(options, screen=False)
     return options, access
@@ -188,7 +199,8 @@ def _settings(
 def _holdout_plan(
     options: Options, share: float | None, where: str | None, key: str | None
 ) -> FoldPlan | None:
-    applicability.check_seed(options, deals_rows=share is not None)
+    """Return the plan that holds some rows out, or None if none are to be."""
+    applicability.check_seed(options, shuffles_rows=share is not None)
     if share is None and where is None:
         if key is not None:
             raise InputError("key only says how to hold rows out; give a holdout share too")
@@ -197,21 +209,20 @@ def _holdout_plan(
 
 
 @contextmanager
-def _prepared(
+def _opened_source(
     source: Any,
     target: str | None,
     options: Options,
     access: Access,
     plan: FoldPlan | None = None,
-    labelled: bool = True,
+    has_target: bool = True,
     schema_only: bool = False,
 ) -> Iterator[tuple[Source, ColumnSetup]]:
+    """Open the source, and match the options to its columns."""
     target = None if target is None else str(target)
     fold_columns = [] if plan is None else plan.columns
-    usage = replace(
-        roles.usage_of(options, target, fold_columns, labelled), schema_only=schema_only
-    )
-    with opened(source, access, usage, options.where) as found:
-        columns = roles.assign(found, options, target, fold_columns, labelled, look=not schema_only)
-        applicability.check_columns(options, columns)
-        yield found, columns
+    usage = roles.usage_of(options, target, fold_columns, has_target)
+    with opened(source, access, replace(usage, schema_only=schema_only), options.where) as table:
+        setup = roles.assign(table, options, target, fold_columns, has_target, look=not schema_only)
+        applicability.check_columns(options, setup)
+        yield table, setup

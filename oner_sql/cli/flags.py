@@ -15,10 +15,10 @@ from click import option
 from oner_sql.binning import Binning
 from oner_sql.errors import InputError, quoted
 from oner_sql.model import Model
+from oner_sql.predictions import PREDICTORS
 from oner_sql.schema.columns import spell
 from oner_sql.schema.options import DEFAULT_BINS, DEFAULT_MIN_BUCKET, Options
 from oner_sql.sources.files import matching
-from oner_sql.splitting.criteria import OBJECTIVES
 from oner_sql.splitting.methods import METHODS
 from oner_sql.sql.files import format_of
 
@@ -153,7 +153,7 @@ learning = group(
     repeated("--exclude", "COLUMNS", "Leave these columns out.", items),
     where,
     repeated("--categorical", "COLUMNS", "Treat these as levels, whatever they look like.", items),
-    value("--objective", "|".join(OBJECTIVES), "What a rule predicts: a class, a rate or a mean."),
+    value("--objective", "|".join(PREDICTORS), "What a rule predicts: a class, a rate or a mean."),
     value("--positive", "CLASS", "The class that rates are about. [default: the rarest]"),
     value("--max-rules", "N", "The most rules. [default: 8 for rates and means]", int),
     value("--min-share", "SHARE", "The least share of the rows in a rule.", float),

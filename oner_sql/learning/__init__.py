@@ -1,1 +1,1 @@
-"""Chooses among the columns, and grows the tree."""
+"""Decides what to count, and turns the counts into trees, rankings and bins."""

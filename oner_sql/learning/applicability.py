@@ -3,30 +3,20 @@
 An option counts as given if it is not at its default. docs/options.md has the same table.
 """
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from oner_sql.counting.roles import ColumnSetup
 from oner_sql.errors import InputError, quoted
+from oner_sql.predictions import PREDICTORS
+from oner_sql.predictions.predictor import Predictor
 from oner_sql.schema.checks import check_choice
 from oner_sql.schema.columns import Kind
 from oner_sql.schema.options import Options
-from oner_sql.splitting.criteria import OBJECTIVES
 from oner_sql.splitting.methods import METHODS
+from oner_sql.splitting.splitters.from_options import max_rules
 
-# What `bin` predicts without a target.
-NOTHING = "nothing"
-
-_COMMANDS = ("fit", "cv", "rank", "bin")
 _MODELLING = ("fit", "cv")
-_OF_CLASSES = ("class", "rate")
-_PREDICTIONS = (*_OF_CLASSES, "mean", NOTHING)
-_PREDICTED = {
-    "class": "a class",
-    "rate": "a rate",
-    "mean": "a mean",
-    NOTHING: "bins without a target",
-}
 _OPTIMISING = [name for name, method in METHODS.items() if method.optimises]
 _SUPERVISED = [name for name, method in METHODS.items() if method.uses_target]
 _UNSUPERVISED = [name for name in METHODS if name not in _SUPERVISED]
@@ -35,65 +25,106 @@ _DEFAULTS = Options()
 
 @dataclass(frozen=True)
 class Scope:
-    """Where an option applies, and what to tell a user who gave it elsewhere."""
+    """A scope says where an option applies, and what to tell a user who gave it elsewhere.
+
+    A field that is None sets no limit.
+    """
 
     advice: str
-    commands: Collection[str] = _COMMANDS
-    predictions: Collection[str] = _PREDICTIONS
-    methods: Collection[str] = tuple(METHODS)
+    commands: Collection[str] | None = None
+    methods: Collection[str] | None = None
+    # What must be true of the kind of prediction. Bins without a target never pass.
+    predictions: Callable[[type[Predictor]], bool] | None = None
+
+    def misfit(self, command: str, method: str, predictor: type[Predictor] | None) -> str | None:
+        """Return, in words, the first of these that is out of scope, or None if none is."""
+        if self.commands is not None and command not in self.commands:
+            return command
+        if self.methods is not None and method not in self.methods:
+            return f"the method {method}"
+        if self.predictions is None:
+            return None
+        if predictor is None:
+            return "bins without a target"
+        return None if self.predictions(predictor) else f"a {predictor.noun}"
 
 
-_NEEDS_OPTIMAL = "it needs the method optimal, so drop it or --method"
-_COMBINES = "depth and per combine columns, and here each stands alone, so drop it or use fit"
-_NEEDS_CLASSES = "it is about classes, so drop it or name a target that has them"
-_BINS_ADVICE = (
-    "it is for the methods length, content and clusters, and for cutting a numeric target into "
-    "classes; for fewer rules, give --max-rules"
+_NEEDS_OPTIMAL = Scope("it needs the method optimal, so drop it or --method", methods=_OPTIMISING)
+_COMBINES_COLUMNS = Scope(
+    "depth and per combine columns, and here each stands alone, so drop it or use fit",
+    commands=_MODELLING,
+)
+_NEEDS_CLASSES = Scope(
+    "it is about classes, so drop it or name a target that has them",
+    predictions=lambda predictor: predictor.has_classes,
+)
+_NEEDS_NUMBERS = Scope(
+    "monotonic is for rates and means, so add --objective",
+    predictions=lambda predictor: predictor.is_numeric,
 )
 # An option applies where all of its scopes hold. One that is not here applies everywhere.
 SCOPES = {
-    "depth": [Scope(_COMBINES, commands=_MODELLING), Scope(_NEEDS_OPTIMAL, methods=_OPTIMISING)],
-    "per": [Scope(_COMBINES, commands=_MODELLING)],
-    "max_rules": [Scope(_NEEDS_OPTIMAL, methods=_OPTIMISING)],
-    "min_share": [Scope(_NEEDS_OPTIMAL, methods=_OPTIMISING)],
-    "monotonic": [
-        Scope(_NEEDS_OPTIMAL, methods=_OPTIMISING),
-        Scope("monotonic is for rates and means, so add --objective", predictions=("rate", "mean")),
-    ],
+    "depth": [_COMBINES_COLUMNS, _NEEDS_OPTIMAL],
+    "per": [_COMBINES_COLUMNS],
+    "max_rules": [_NEEDS_OPTIMAL],
+    "min_share": [_NEEDS_OPTIMAL],
+    "monotonic": [_NEEDS_OPTIMAL, _NEEDS_NUMBERS],
     "min_bucket": [Scope("drop it, or add --method holte", methods=["holte"])],
-    "positive": [Scope(_NEEDS_CLASSES, predictions=_OF_CLASSES)],
-    "class_weight": [Scope(_NEEDS_CLASSES, predictions=_OF_CLASSES)],
+    "positive": [_NEEDS_CLASSES],
+    "class_weight": [_NEEDS_CLASSES],
     "ties": [
         Scope("it chooses among columns, so drop it", commands=(*_MODELLING, "rank")),
-        Scope(_NEEDS_CLASSES, predictions=_OF_CLASSES),
+        _NEEDS_CLASSES,
     ],
     "unseen": [Scope("it is about a model's answers, so drop it", commands=_MODELLING)],
     "seed": [Scope("it deals rows into folds, so drop it", commands=_MODELLING)],
 }
+_BINS_ADVICE = (
+    "it is for the methods length, content and clusters, and for cutting a numeric target into "
+    "classes; for fewer rules, give --max-rules"
+)
 
 
 def check(command: str, options: Options, has_target: bool = True) -> None:
-    """Refuse what cannot go together, before any source is opened."""
+    """Refuse options that cannot go together, before any source is opened."""
     check_choice("method", options.method, tuple(METHODS))
-    check_choice("objective", options.objective, tuple(OBJECTIVES))
-    predicts = OBJECTIVES[options.objective].predicts if has_target else NOTHING
-    method = METHODS[options.method]
-    if predicts == "mean" and method.uses_target and not method.optimises:
-        raise InputError(
-            f"a mean needs the method optimal, or one of {', '.join(_UNSUPERVISED)}, not "
-            f"{options.method}; drop --method, or ask for --objective rate"
-        )
+    check_choice("objective", options.objective, tuple(PREDICTORS))
+    predictor = PREDICTORS[options.objective] if has_target else None
+    if predictor is not None:
+        _check_method(options, predictor)
     for name, scopes in SCOPES.items():
-        for scope in scopes if _is_given(options, name) else ():
-            if command not in scope.commands:
-                raise _refusal(name, command, scope.advice)
-            if options.method not in scope.methods:
-                raise _refusal(name, f"the method {options.method}", scope.advice)
-            if predicts not in scope.predictions:
-                raise _refusal(name, _PREDICTED[predicts], scope.advice)
-    if options.class_weight and command not in _MODELLING and not method.uses_target:
+        if not _is_given(options, name):
+            continue
+        for scope in scopes:
+            misfit = scope.misfit(command, options.method, predictor)
+            if misfit is not None:
+                raise _refusal(name, misfit, scope.advice)
+    if options.class_weight and command not in _MODELLING and options.method in _UNSUPERVISED:
         raise _refusal("class_weight", f"bins by {options.method}", "drop it or --method")
-    check_bins(options, may_cut_target=predicts in _OF_CLASSES)
+    check_bins(options, may_cut_target=predictor is not None and predictor.has_classes)
+
+
+def _check_method(options: Options, predictor: type[Predictor]) -> None:
+    method = METHODS[options.method]
+    needs_classes = method.uses_target and not method.optimises
+    if needs_classes and not predictor.has_classes:
+        raise InputError(
+            f"a {predictor.noun} needs the method optimal, or one of {', '.join(_UNSUPERVISED)}, "
+            f"not {options.method}; drop --method, or ask for --objective rate"
+        )
+
+
+def check_room_for_special_values(options: Options) -> None:
+    """Refuse special values that would take every rule of their column."""
+    most = max_rules(PREDICTORS[options.objective].criterion, options)
+    if most is None:
+        return
+    for name, values in options.special.items():
+        if len(set(map(str, values))) >= most:
+            raise InputError(
+                f"the special values of {quoted(name)} need a rule each, which leaves none of "
+                f"{most} for the other values; raise --max-rules"
+            )
 
 
 def check_bins(options: Options, may_cut_target: bool) -> None:
@@ -102,8 +133,9 @@ def check_bins(options: Options, may_cut_target: bool) -> None:
         raise _refusal("bins", f"the method {options.method} with this target", _BINS_ADVICE)
 
 
-def check_seed(options: Options, deals_rows: bool) -> None:
-    if _is_given(options, "seed") and not deals_rows:
+def check_seed(options: Options, shuffles_rows: bool) -> None:
+    """Refuse `seed` unless rows are assigned to folds or to a holdout by chance."""
+    if _is_given(options, "seed") and not shuffles_rows:
         raise InputError(
             "seed only changes how rows are dealt into folds or a holdout share, and none are "
             "dealt here; drop it"
@@ -112,28 +144,29 @@ def check_seed(options: Options, deals_rows: bool) -> None:
 
 def check_columns(options: Options, setup: ColumnSetup) -> None:
     """Refuse what the source's columns leave no use for, before any of its rows are counted."""
-    target = setup.roles.target
-    is_cuttable = (
-        target is not None
-        and setup.treatment.is_ordered(target)
-        and target not in setup.constraints.cuts
-    )
-    check_bins(options, may_cut_target=is_cuttable)
-    if _is_given(options, "monotonic") and not any(
-        map(setup.treatment.is_ordered, setup.roles.features)
-    ):
+    roles = setup.roles
+    check_bins(options, may_cut_target(setup))
+    if _is_given(options, "monotonic") and not any(map(setup.treatment.is_ordered, roles.features)):
         raise _refusal("monotonic", "these features", "levels have no order, so drop it")
-    parts = [
-        column.part for column in (*setup.roles.features, setup.roles.per) if column and column.part
-    ]
-    if options.date_parts and not parts:
+    split_on = roles.features if roles.per is None else [*roles.features, roles.per]
+    date_parts = [column.part for column in split_on if column.part is not None]
+    if options.date_parts and not date_parts:
         raise _refusal("date_parts", "these features", "none holds dates or timestamps, so drop it")
-    if _is_given(options, "time_zone") and all(p.of.kind is not Kind.TIMESTAMPTZ for p in parts):
+    has_zoned_part = any(part.of.kind is Kind.TIMESTAMPTZ for part in date_parts)
+    if _is_given(options, "time_zone") and not has_zoned_part:
         raise InputError(
             f"time_zone says where the parts of zoned timestamps are taken, and no feature is such "
             f"a part, so {quoted(options.time_zone)} would change nothing; drop it, or give "
             "--date-parts and a column that has a zone"
         )
+
+
+def may_cut_target(setup: ColumnSetup) -> bool:
+    """Return whether the target has an order, and no cuts that the user gave."""
+    target = setup.roles.target
+    if target is None:
+        return False
+    return setup.treatment.is_ordered(target) and target not in setup.constraints.cuts
 
 
 def options_of_other_methods(method: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""From a candidate's groups to the branches of a split."""
+"""The branches of a split: the tests that send a row to each of a candidate's groups."""
 
 from collections.abc import Mapping
 from typing import NamedTuple, TypeAlias
@@ -8,61 +8,88 @@ import numpy as np
 from oner_sql.rules.tests import Levels, Missing, Otherwise, Outside, Test, intervals
 from oner_sql.schema.columns import Column, Kind, Ordinal, Value
 from oner_sql.schema.ordinals import Array
-from oner_sql.splitting.candidates import MISSING, UNSEEN, Candidate
+from oner_sql.splitting.candidates import Candidate
+from oner_sql.splitting.groupings import MISSING, UNSEEN, IntervalGrouping, LevelGrouping
 
-# For each column that was split on the way to a node, the tests of its last branch.
-Passed: TypeAlias = Mapping[Column, tuple[Test, ...]]
+# A row takes a branch if it passes any of these.
+BranchTests: TypeAlias = tuple[Test, ...]
+# For each column that was split on the way to a node, the tests of the last branch taken.
+TestsPassed: TypeAlias = Mapping[Column, BranchTests]
 
 
-class Outlet(NamedTuple):
-    # Its place in the candidate's table.
+class GroupBranch(NamedTuple):
+    """A group's branch leads to one of a candidate's groups."""
+
     group: int
-    tests: tuple[Test, ...]
+    tests: BranchTests
+    # Otherwise it is a fallback, which no training row takes.
     is_rule: bool
 
 
-def cut_values(candidate: Candidate) -> list[Value]:
-    kind, cuts = candidate.column.kind, candidate.partition.cuts
-    return list(cuts if kind.numeric else map(kind.to_value, cuts))
+def branches_of(
+    candidate: Candidate, special: tuple[Ordinal, ...], levels: Array, passed: TestsPassed
+) -> list[GroupBranch]:
+    """Return a branch for each rule, and a fallback for each other value that can come this way.
 
-
-def outlets(
-    candidate: Candidate, special: tuple[Ordinal, ...], levels: Array, path: Passed
-) -> list[Outlet]:
-    """The rules, then a fallback for each other kind of value that can come this way."""
-    partition, kind = candidate.partition, candidate.column.kind
-    passed = path.get(candidate.column)
-    tests: list[tuple[Test, ...]] = [(Levels((kind.to_value(each),)),) for each in special]
-    if partition.sets is None:
-        tests += zip(intervals(cut_values(candidate), partition.closed))
-        unseen: Test | None = None
-        if partition.bounds is not None:
-            unseen = Outside(*(_spellable(end, kind) for end in partition.bounds))
-            unseen = None if unseen == Outside() else unseen
+    `special` and `levels` are those of the histogram that the candidate was found in.
+    """
+    grouping, kind = candidate.grouping, candidate.column.kind
+    earlier = passed.get(candidate.column)
+    ordinary: list[BranchTests]
+    if isinstance(grouping, LevelGrouping):
+        sets = _level_sets(grouping, levels, kind)
+        ordinary = [(Levels(values),) for values in sets]
+        unseen = _test_for_other_levels(sets, earlier)
     else:
-        order = np.argsort(partition.sets, kind="stable")
-        starts = np.searchsorted(
-            partition.sets[order], np.arange(partition.sets.max(initial=-1) + 1)
-        )
-        sets = [
-            tuple(map(kind.to_value, each.tolist())) for each in np.split(levels[order], starts)[1:]
-        ]
-        tests += [(Levels(each),) for each in sets]
-        arriving = {v for test in passed or () if isinstance(test, Levels) for v in test.values}
-        is_covered = passed is not None and arriving <= {value for each in sets for value in each}
-        unseen = None if is_covered else Otherwise()
-    if partition.missing_joins is not None:
-        tests[len(special) + partition.missing_joins] += (Missing(),)
-    found = [
-        Outlet(group, each, bool(candidate.is_rule[group])) for group, each in enumerate(tests)
-    ]
-    # An earlier split on this column took its special values away, and perhaps its missing ones.
-    found = [each for each in found if each.is_rule or passed is None]
-    if partition.missing_joins is None and (passed is None or Missing() in passed):
-        found.append(Outlet(MISSING, (Missing(),), bool(candidate.is_rule[MISSING])))
-    return found if unseen is None else [*found, Outlet(UNSEEN, (unseen,), False)]
+        ordinary = [(each,) for each in intervals(candidate.cut_values, grouping.closed)]
+        unseen = _test_for_out_of_range(grouping, kind)
+    if grouping.missing_joins is not None:
+        ordinary[grouping.missing_joins] += (Missing(),)
+
+    branches = []
+    of_special: list[BranchTests] = [(Levels((kind.to_value(each),)),) for each in special]
+    for group, tests in enumerate([*of_special, *ordinary]):
+        is_rule = bool(candidate.is_rule[group])
+        # An earlier split on this column took its special values away.
+        if is_rule or earlier is None:
+            branches.append(GroupBranch(group, tests, is_rule))
+    may_be_missing = earlier is None or Missing() in earlier
+    if may_be_missing and grouping.missing_joins is None:
+        branches.append(GroupBranch(MISSING, (Missing(),), bool(candidate.is_rule[MISSING])))
+    if unseen is not None:
+        branches.append(GroupBranch(UNSEEN, (unseen,), is_rule=False))
+    return branches
 
 
-def _spellable(ordinal: Ordinal, kind: Kind) -> Value:
+def _level_sets(grouping: LevelGrouping, levels: Array, kind: Kind) -> list[tuple[Value, ...]]:
+    """Return the levels of each set, as values."""
+    order = np.argsort(grouping.sets, kind="stable")
+    starts = np.searchsorted(grouping.sets[order], np.arange(grouping.set_count))
+    _unseen, *sets = np.split(levels[order], starts)
+    return [tuple(map(kind.to_value, each.tolist())) for each in sets]
+
+
+def _test_for_other_levels(
+    sets: list[tuple[Value, ...]], earlier: BranchTests | None
+) -> Test | None:
+    """Return the test for levels that no set has, or None if an earlier split lets none through."""
+    if earlier is None:
+        return Otherwise()
+    arriving = {value for test in earlier if isinstance(test, Levels) for value in test.values}
+    covered = {value for values in sets for value in values}
+    return None if arriving <= covered else Otherwise()
+
+
+def _test_for_out_of_range(grouping: IntervalGrouping, kind: Kind) -> Test | None:
+    """Return the test for values beyond the training range, or None if there can be none."""
+    if grouping.bounds is None:
+        return None
+    least, greatest = grouping.bounds
+    test = Outside(_as_literal(least, kind), _as_literal(greatest, kind))
+    return None if test == Outside() else test
+
+
+def _as_literal(ordinal: Ordinal, kind: Kind) -> Value:
+    """Return an ordinal's value, or None if no literal can spell it, as for an infinity."""
     least, most = kind.bounds
     return kind.to_value(ordinal) if least - 1 < ordinal < most + 1 else None

@@ -1,59 +1,77 @@
 """What a fit of a large table would send, as far as is known before any row is read."""
 
+import math
 from typing import NamedTuple
 
-from oner_sql.counting import targets
+from oner_sql.counting import target_rows
 from oner_sql.counting.profile import Profile
-from oner_sql.counting.roles import ColumnSetup
-from oner_sql.learning.screening import LEAST_ROWS
+from oner_sql.counting.roles import ColumnSetup, Roles
+from oner_sql.learning import applicability, screening
+from oner_sql.predictions import PREDICTORS
 from oner_sql.schema.columns import Column, Kind
 from oner_sql.schema.options import Options
 from oner_sql.sources.source import Source
-from oner_sql.splitting.criteria import OBJECTIVES
 
 
 class DryRun(NamedTuple):
+    """A dry run has the statements that a fit would begin with, and what it would read in all."""
+
     statements: list[str]
     # On engines that bill by bytes: in how many statements each column is read, zooms aside.
     reads: dict[str, int]
 
 
 def dry_run(source: Source, setup: ColumnSetup, options: Options, has_holdout: bool) -> DryRun:
-    engine, scan = source.engine, source.scan
-    profile = Profile(engine, scan, setup.roles, setup.treatment, options, LEAST_ROWS, LEAST_ROWS)
+    """Return the plan of a fit, for a table that is large enough to be screened."""
+    engine, scan, rows = source.engine, source.scan, screening.LEAST_ROWS
+    profile = Profile(engine, scan, setup.roles, setup.treatment, options, rows, rows)
     statements = [
-        targets.first_statement(engine, scan, setup, options),
+        target_rows.first_statement(engine, scan, setup, options),
         *profile.statements(setup.roles.features),
     ]
     if not engine.dialect.bills_by_bytes:
         return DryRun(statements, {})
-    assert setup.roles.target is not None
-    levels = options.depth + (setup.roles.per is not None)
-    is_mean = OBJECTIVES[options.objective].predicts == "mean"
-    is_numeric = (
-        setup.treatment.is_ordered(setup.roles.target)
-        and setup.roles.target not in setup.constraints.cuts
-    )
-    may_screen = options.screen and not profile.is_exact and len(setup.roles.features) > 2
-    batches = -(-len(setup.roles.features) // engine.dialect.stack_columns)
-    counts = levels * (1 + (may_screen and not is_mean and not has_holdout))
-    omits = options.missing == "omit"
-    reads = dict.fromkeys(
-        (c.source.name for c in setup.roles.features), 1 + counts + omits + is_mean
-    )
-    everywhere = 1 + counts * batches + is_mean + has_holdout
-    reads[setup.roles.target.name] = max(everywhere, 2 + levels * batches if is_numeric else 0)
-    reads |= {
-        column.name: everywhere
-        for column in (setup.roles.weight, setup.roles.per, *setup.roles.fold_columns)
-        if column
-    }
-    if has_holdout and not setup.roles.fold_columns:
-        reads |= dict.fromkeys((c.name for c in _may_be_hashed(setup)), everywhere + omits)
-    return DryRun(statements, reads)
+    return DryRun(statements, _reads(profile, setup, options, has_holdout))
 
 
-def _may_be_hashed(setup: ColumnSetup) -> list[Column]:
-    """A holdout is dealt by the first float or, with none, by any columns."""
-    columns = [feature.source for feature in setup.roles.features]
-    return [column for column in columns if column.kind is Kind.FLOAT][:1] or columns
+def _reads(
+    profile: Profile, setup: ColumnSetup, options: Options, has_holdout: bool
+) -> dict[str, int]:
+    """Return in how many statements each of the source's columns is read."""
+    roles, predictor = setup.roles, PREDICTORS[options.objective]
+    assert roles.target is not None
+    tree_levels = options.depth if roles.per is None else options.depth + 1
+    batches = math.ceil(len(roles.features) / profile.engine.dialect.stack_columns)
+    # Each level takes a count and, if it is screened, a sample.
+    may_screen = options.screen and not profile.is_exact
+    is_wide = len(roles.features) >= screening.LEAST_FEATURES
+    is_screened = may_screen and is_wide and predictor.has_classes and not has_holdout
+    counts = 2 * tree_levels if is_screened else tree_levels
+    error_counts = 1 if predictor.sums.error_terms else 0
+    holdout_counts = 1 if has_holdout else 0
+    omitting_counts = 1 if options.missing == "omit" else 0
+
+    # Every column also has a first look. A feature is in one batch, and the others are in all.
+    of_a_feature = 1 + counts + omitting_counts + error_counts
+    in_every_count = 1 + counts * batches + error_counts + holdout_counts
+    of_the_target = in_every_count
+    if applicability.may_cut_target(setup):  # it is then counted by value too
+        of_the_target = max(in_every_count, 2 + tree_levels * batches)
+
+    reads = {feature.source.name: of_a_feature for feature in roles.features}
+    for column in roles.target.sources:
+        reads[column.name] = of_the_target
+    for key in (roles.weight, roles.per, *roles.fold_columns):
+        if key is not None:
+            reads[key.name] = in_every_count
+    if has_holdout and not roles.fold_columns:
+        for column in _may_be_hashed(roles):
+            reads[column.name] = in_every_count + omitting_counts
+    return reads
+
+
+def _may_be_hashed(roles: Roles) -> list[Column]:
+    """Return the columns that may pick the holdout: the first float or, without one, any."""
+    columns = [feature.source for feature in roles.features]
+    floats = [column for column in columns if column.kind is Kind.FLOAT]
+    return floats[:1] if floats else columns

@@ -1,141 +1,165 @@
-"""Uses a sample to prove which columns cannot win, so that only the others are counted in full."""
+"""Screening: a sample proves which columns cannot win, so that only the others are counted."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from oner_sql.counting import sampling
-from oner_sql.counting.counts import ColumnCounts
 from oner_sql.counting.node_counts import NodeCounts
-from oner_sql.counting.sampling import Sample
-from oner_sql.metrics.tally import ROWS, WEIGHT
+from oner_sql.predictions import PREDICTORS
 from oner_sql.schema.columns import Column
-from oner_sql.splitting import bounds, choosing, leaks
-from oner_sql.splitting.candidates import Candidate, Goal
-from oner_sql.splitting.criteria import Accuracy
+from oner_sql.splitting import bounds
+from oner_sql.splitting.bounds import GainEstimate
+from oner_sql.splitting.candidates import Candidate
 from oner_sql.splitting.histogram import Histogram
+from oner_sql.splitting.splitters.splitter import Splitter
 from oner_sql.splitting.weights import WeightScale
 
+# Tables with fewer rows or features are counted in full.
 LEAST_ROWS = 100_000
-_LEAST_COLUMNS = 3
+LEAST_FEATURES = 3
 # The chance that screening changes any rule of a fit.
 _RISK = 1e-6
+_SPLITTERS_IN_A_NODE = 2
 # Finer cells may still add this share of a node's loss to a column that was counted in full.
 _MARGIN = 0.002
-# A column that may remove this share of the errors is counted, so that its leak flag is right.
-_GAIN_OF_A_LEAK = 0.75
-_ROUGH_CELLS = 64
-# A sample whose weight is further than this from the node's was not drawn as we asked.
+_COARSE_CELLS = 64
+# A sample whose weight is off the node's by more than this share was not drawn as we asked.
 _TRUSTED_ERROR = 0.2
+# A column may be an identifier if this share of the sample's rows have values of their own.
+_MOSTLY_DISTINCT = 0.8
 
 
-def applies(root: NodeCounts, columns: Sequence[Column]) -> bool:
-    counter, dialect = root.counter, root.counter.engine.dialect
-    is_ranked = counter.rows.folding is not None and bool(counter.rows.folding.order)
-    # There the totals, or the folds, already take a read that a sample would add to.
-    is_dear = dialect.bills_by_bytes and (counter.known_totals is None or len(counter.folds) > 1)
-    is_wanted = root.options.screen and not root.profile.is_exact
-    is_large = counter.size >= LEAST_ROWS and len(columns) >= _LEAST_COLUMNS
-    return is_wanted and is_large and dialect.random is not None and not is_ranked and not is_dear
+def applies(root: NodeCounts, features: Sequence[Column]) -> bool:
+    """Return whether to screen the features of this table."""
+    counter = root.counter
+    dialect, folding = counter.engine.dialect, counter.rows.folding
+    if not root.options.screen or root.profile.is_exact or dialect.random is None:
+        return False
+    if counter.size < LEAST_ROWS or len(features) < LEAST_FEATURES:
+        return False
+    if folding is not None and folding.order:  # a sample's rows would get other ranks
+        return False
+    # Where the totals or the folds already take a read, a sample would only add to the bill.
+    needs_a_read = counter.known_totals is None or len(counter.folds) > 1
+    return not (dialect.bills_by_bytes and needs_a_read)
 
 
-@dataclass
 class Screen:
-    frontier: NodeCounts
-    sample: Sample
-    # The sample's counts in a few cells, which is enough for all but the bounds.
-    rough: dict[Column, list[ColumnCounts]]
-    # The columns that must be counted whatever their bounds.
-    suspects: set[Column]
-    _glances: dict[tuple[Goal, Column], tuple[float, float]] = field(default_factory=dict)
-    _bounds: dict[tuple[Goal, Column], float] = field(default_factory=dict)
+    """A screen is one random sample of some nodes, and what it shows about each column."""
 
-    @classmethod
-    def of(cls, frontier: NodeCounts, columns: Sequence[Column]) -> "Screen":
-        profile = frontier.profile
+    def __init__(self, counts: NodeCounts, columns: Sequence[Column]) -> None:
+        """Draw the sample."""
+        profile = counts.profile
         profile.look([column for column in columns if not profile.treatment.is_ordered(column)])
-        sample = sampling.draw(frontier, [c for c in columns if c not in profile.skipped])
-        rough = {c: [n.coarsened(_ROUGH_CELLS) for n in each] for c, each in sample.counts.items()}
-        screen = cls(frontier, sample, rough, {c for c in columns if c not in sample.counts})
-        if frontier.is_root:
-            screen.suspects.update(filter(screen._is_suspect, sample.counts))
-        return screen
+        self._counts = counts
+        self._sample = sampling.draw(
+            counts, [column for column in columns if column not in profile.skipped]
+        )
+        # The sample's counts in a few cells, which is enough for all but the bounds.
+        self._coarse_counts = {
+            column: [in_node.coarsened(_COARSE_CELLS) for in_node in by_node]
+            for column, by_node in self._sample.counts.items()
+        }
+        # The columns that must be counted whatever their bounds.
+        self._suspects = {column for column in columns if column not in self._sample.counts}
+        if counts.is_root:
+            self._suspects.update(filter(self._is_suspect, self._sample.counts))
+        self._estimates: dict[tuple[Splitter, Column], GainEstimate] = {}
+        self._bounds: dict[tuple[Splitter, Column], float] = {}
+
+    def favourite(
+        self, splitter: Splitter, columns: Sequence[Column]
+    ) -> tuple[Column | None, float]:
+        """Return the column that seems best, if there are any, and about what it gains."""
+        gains = {column: self._estimate(column, splitter).gain for column in columns}
+        if not gains:
+            return None, -math.inf
+        favourite = max(gains, key=gains.__getitem__)
+        return favourite, gains[favourite]
+
+    def can_reach(self, column: Column, splitter: Splitter, gain: float) -> bool:
+        """Return False only if the sample proves that the column gains less than this."""
+        criterion = splitter.criterion
+        to_reach = gain - _MARGIN * criterion.loss
+        if self._counts.is_root:
+            to_reach = min(to_reach, criterion.gain_of_a_leak)
+        # The estimate is quick, and counting a column needlessly does no harm.
+        if self._estimate(column, splitter).bound >= to_reach:
+            return True
+        return self._bound(column, splitter) >= to_reach
+
+    def coarse_histogram(self, column: Column, splitter: Splitter) -> Histogram:
+        """Return the sample's histogram of a column, in a few cells."""
+        return self._coarse_counts[column][splitter.node].histogram(splitter.held_out)
+
+    def split_in_sample(self, histogram: Histogram, splitter: Splitter) -> Candidate | None:
+        """Return the best split of a sample's histogram, with the sample taken for a table."""
+        criterion, totals = splitter.criterion, histogram.sums.total()
+        unit = self._step(splitter) * criterion.scale.unit
+        scale = WeightScale(unit=unit, mean=unit, typical=unit, whole=False)
+        sampled_share = float(totals.rows / criterion.node.rows)
+        in_sample = replace(
+            splitter,
+            criterion=replace(criterion, root=totals, node=totals, scale=scale),
+            min_rows=splitter.min_rows * sampled_share,
+        )
+        return in_sample.best_split(histogram)
 
     def _is_suspect(self, column: Column) -> bool:
-        """Whether the column may be an identifier or a leak, which only a full count can tell."""
-        counts, profile = self.sample.counts[column][0], self.frontier.profile
-        if len(counts.low) < 2 or self.frontier.is_like_text(counts):
+        """Return whether a column may be an identifier or a leak, as only a full count can tell."""
+        counts = self._sample.counts[column][0]
+        if len(counts.low) < 2 or self._counts.is_like_text(counts):
             return True
-        # A copy of a numeric target shows in the order of single rows.
-        is_mean = bool(self.frontier.counter.rows.terms)
-        histogram = (counts if is_mean else self.rough[column][0]).histogram()
-        ends = counts.low.item(0), counts.high.item(-1)
-        is_distinct = counts.ordered and len(counts.low) >= 0.8 * histogram.rows.sum()
-        if (
-            is_distinct
-            and profile.seeks_identifiers
-            and all(map(math.isfinite, ends))
-            and profile.suspicion(column, ends)
-        ):
+        checks = PREDICTORS[self._counts.options.objective].criterion.leak_checks.for_sample()
+        if checks.needs_fine_cells:
+            histogram = counts.histogram()
+        else:
+            histogram = self._coarse_counts[column][0].histogram()
+        is_distinct = counts.ordered and len(counts.low) >= _MOSTLY_DISTINCT * histogram.rows.sum()
+        if is_distinct and self._has_range_of_identifier(histogram):
             return True
-        slack, totals = leaks.SAMPLE_SLACK, histogram.sums.array.sum(axis=0)
-        return bool(
-            leaks.by_presence(histogram.special_and_missing.array[-1], totals, 1, slack)
-            or leaks.by_values(histogram, 1, slack)
-        )
+        return checks.by_presence(histogram) is not None or checks.by_values(histogram) is not None
 
-    def estimate(self, column: Column, goal: Goal) -> tuple[Candidate | str, Histogram]:
-        """The column's best split, with the sample taken for a small table."""
-        histogram, objective = self._histogram(column, goal), goal.objective
-        totals, unit = histogram.sums.array.sum(axis=0), self._step(goal) * objective.scale.unit
-        share = totals[ROWS].sum() / objective.node[ROWS].sum()
-        scale = WeightScale(unit, unit, unit, whole=False)
-        objective = replace(objective, root=totals, node=totals, scale=scale)
-        goal = replace(goal, objective=objective, min_rows=goal.min_rows * share)
-        found = choosing.best_split(histogram, goal)
-        return found if isinstance(found, str) else replace(found, estimated=True), histogram
+    def _has_range_of_identifier(self, histogram: Histogram) -> bool:
+        profile = self._counts.profile
+        ends = histogram.low.item(0), histogram.high.item(-1)
+        if not profile.seeks_identifiers or not all(map(math.isfinite, ends)):
+            return False
+        return profile.suspicion(histogram.column, ends) is not None
 
-    def likeliest(self, goal: Goal, columns: Sequence[Column]) -> tuple[float, list[Column]]:
-        """About the best gain among the columns, and the one that has it."""
-        gains = {column: self._glance(column, goal)[0] for column in columns}
-        best = max(gains.values(), default=-math.inf)
-        return best, [column for column in columns if gains[column] == best][:1]
+    def _estimate(self, column: Column, splitter: Splitter) -> GainEstimate:
+        if column in self._suspects or not splitter.criterion.loss:
+            return bounds.NO_ESTIMATE
+        if (splitter, column) not in self._estimates:
+            self._estimates[splitter, column] = self._new_estimate(column, splitter)
+        return self._estimates[splitter, column]
 
-    def can_reach(self, column: Column, goal: Goal, gain: float) -> bool:
-        objective = goal.objective
-        mark = gain - _MARGIN * objective.loss
-        if self.frontier.is_root and isinstance(objective, Accuracy):
-            mark = min(mark, _GAIN_OF_A_LEAK * objective.loss)
-        if self._glance(column, goal)[1] >= mark:
-            return True
-        if (goal, column) not in self._bounds:
-            fine = self.sample.counts[column][goal.node].histogram(goal.held_out)
-            rough, spread = self._histogram(column, goal), self._spread(goal)
-            self._bounds[goal, column] = bounds.most_gain(fine, rough, goal, spread)
-        return self._bounds[goal, column] >= mark
+    def _new_estimate(self, column: Column, splitter: Splitter) -> GainEstimate:
+        criterion, coarse = splitter.criterion, self.coarse_histogram(column, splitter)
+        error = coarse.sums.class_weights.sum() / criterion.node.weight - 1
+        if abs(error) <= _TRUSTED_ERROR:
+            limits = splitter.cut_limits(column)
+            return criterion.estimate_gain(coarse, limits, self._spread(splitter))
+        return bounds.NO_ESTIMATE
 
-    def _glance(self, column: Column, goal: Goal) -> tuple[float, float]:
-        if column in self.suspects or not goal.objective.loss:
-            return -math.inf, math.inf
-        if (goal, column) not in self._glances:
-            rough = self._histogram(column, goal)
-            error = rough.sums.array[:, WEIGHT].sum() / goal.objective.node[WEIGHT].sum() - 1
-            self._glances[goal, column] = (
-                bounds.at_a_glance(rough, goal, self._spread(goal))
-                if abs(error) <= _TRUSTED_ERROR
-                else (-math.inf, math.inf)
+    def _bound(self, column: Column, splitter: Splitter) -> float:
+        if (splitter, column) not in self._bounds:
+            self._bounds[splitter, column] = splitter.criterion.gain_bound(
+                fine=self._sample.counts[column][splitter.node].histogram(splitter.held_out),
+                coarse=self.coarse_histogram(column, splitter),
+                limits=splitter.cut_limits(column),
+                spread=self._spread(splitter),
             )
-        return self._glances[goal, column]
+        return self._bounds[splitter, column]
 
-    def _histogram(self, column: Column, goal: Goal) -> Histogram:
-        return self.rough[column][goal.node].histogram(goal.held_out)
+    def _step(self, splitter: Splitter) -> float:
+        """Return the most that a row drawn by chance counts for, in the criterion's unit."""
+        return float((self._sample.steps * splitter.criterion.rows_per_weight).max())
 
-    def _step(self, goal: Goal) -> float:
-        """The most that one row which chance decided on counts for, in the objective's unit."""
-        return float((self.sample.steps * goal.objective.rows_per_weight).max())
-
-    def _spread(self, goal: Goal) -> float:
-        """Only a goal's true winner must pass. A node has two goals, and shares the fit's risk."""
-        counter = self.frontier.counter
-        goals = 2 * counter.rows.nodes * len(counter.folds) * (self.frontier.options.depth + 1)
-        return self._step(goal) * math.log(goals * len(bounds.TILTS) / _RISK)
+    def _spread(self, splitter: Splitter) -> float:
+        """Return the spread for one search's share of the risk. Only its true winner must pass."""
+        counter = self._counts.counter
+        in_this_level = _SPLITTERS_IN_A_NODE * counter.rows.nodes * len(counter.folds)
+        searches = in_this_level * (self._counts.options.depth + 1)
+        return bounds.spread_for(self._step(splitter), _RISK, searches)

@@ -1,188 +1,180 @@
-"""For each goal in a level of the tree, the columns from best to worst."""
+"""The search among the columns, for all the nodes of one level of a tree at once."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from itertools import groupby
+from typing import NamedTuple
 
 from oner_sql.counting import zoom
 from oner_sql.counting.node_counts import ColumnInNode, NodeCounts
 from oner_sql.learning.screening import Screen
-from oner_sql.metrics import stats
-from oner_sql.metrics.tally import ROWS, WEIGHT
+from oner_sql.learning.standings import Choice, Standings, ranked
 from oner_sql.schema.columns import Column, Ordinal
-from oner_sql.splitting import choosing, resolution
-from oner_sql.splitting.candidates import Candidate, Goal
-from oner_sql.splitting.criteria import Accuracy
+from oner_sql.splitting.candidates import Candidate
 from oner_sql.splitting.histogram import Histogram
+from oner_sql.splitting.splitters.splitter import Splitter
 
-_MAX_SHARPENINGS = 3
+# At most this many of a splitter's best columns get finer cells near their cuts.
 _LEADERS = 3
-# How far behind the best a column may be, for finer cells to change the winner of a local method.
-_LOCAL_REACH = 0.02
 
 
-@dataclass(frozen=True)
-class Choice:
-    goal: Goal
-    # Best first. The first was counted in full.
-    ranking: list[Candidate]
-    skipped: dict[Column, str]
+class _Leader(NamedTuple):
+    """A leader is a split that could win, and that finer cells could improve."""
 
-    @property
-    def best(self) -> Candidate | None:
-        return self.ranking[0] if self.ranking else None
+    standings: Standings
+    split: Candidate
 
 
-@dataclass
-class Search:
-    frontier: NodeCounts
-    screens: bool
-    screen: Screen | None = None
-    _found: dict[Goal, dict[Column, Candidate | str]] = field(default_factory=dict)
+class ColumnSearch:
+    """A column search counts columns in some nodes, and has splitters rank them.
 
-    def histogram(self, column: Column, goal: Goal, tested: bool = False) -> Histogram:
-        return self.frontier.at((column, goal.node)).histogram(goal.held_out, tested)
+    It counts no more than it must: a sample may rule columns out, and only the best get fine cells.
+    """
+
+    def __init__(self, counts: NodeCounts, is_screened: bool) -> None:
+        self.counts = counts
+        self._is_screened = is_screened
+        # The sample, once one has been drawn.
+        self.screen: Screen | None = None
+
+    def histogram(self, column: Column, splitter: Splitter) -> Histogram:
+        """Return a column's histogram of the rows that a splitter learns from."""
+        return self.counts.at((column, splitter.node)).histogram(splitter.held_out)
+
+    def held_out_histogram(self, column: Column, splitter: Splitter) -> Histogram:
+        """Return a column's histogram of the rows that are held out from a splitter."""
+        return self.counts.at((column, splitter.node)).histogram(splitter.held_out, tested=True)
 
     def choose(
-        self, goals: Sequence[Goal], columns: Sequence[Column], sharpen: bool = True
+        self, splitters: Sequence[Splitter], columns: Sequence[Column], refine: bool = True
     ) -> list[Choice]:
-        """Every cut that is returned has exact counts on both sides."""
-        self._found = {goal: {} for goal in goals}
-        pending = [column for column in columns if column not in self.frontier.by_column]
-        if self.screens and pending:
-            self._count_contenders(columns)
+        """Return each splitter's choice. Every cut in them has exact counts on both sides.
+
+        With `refine`, the best columns are cut again on finer cells.
+        """
+        standings = [Standings(splitter) for splitter in splitters]
+        if self._is_screened and any(column not in self.counts.by_column for column in columns):
+            self._enter_contenders(standings, columns)
         else:
-            self._count(columns)
-        if sharpen:
-            self._sharpen_leaders()
-        kept = {goal: self._candidates(goal) for goal in goals}
-        if not self.frontier.is_root:  # where the columns that lose are of no further interest
-            kept = {goal: _ranked(found, goal, columns)[:1] for goal, found in kept.items()}
-        exact = iter(self.exact([each for found in kept.values() for each in found]))
-        return [
-            Choice(
-                goal,
-                _ranked([next(exact) for _ in kept[goal]], goal, columns),
-                {column: why for column, why in self._found[goal].items() if isinstance(why, str)},
-            )
-            for goal in goals
-        ]
+            self._enter(standings, columns)
+        if refine:
+            self._refine_leaders(standings)
 
-    def exact(self, candidates: Sequence[Candidate]) -> list[Candidate]:
-        """The same splits, counted again where a cut fell inside a cell."""
+        kept = [self._worth_keeping(each, columns) for each in standings]
+        found = [
+            (splitter, split)
+            for splitter, splits in zip(splitters, kept, strict=True)
+            for split in splits
+        ]
+        exact = iter(self.with_exact_counts(found))
+        choices = []
+        for each, splits in zip(standings, kept, strict=True):
+            ranking = self._ranked([next(exact) for _ in splits], columns)
+            choices.append(Choice(each.splitter, ranking, each.skipped()))
+        return choices
+
+    def with_exact_counts(self, found: Sequence[tuple[Splitter, Candidate]]) -> list[Candidate]:
+        """Return the splitters' splits, each counted again if a cut fell inside a cell."""
         cuts: dict[ColumnInNode, list[Ordinal]] = {}
-        for each in candidates:
-            cuts.setdefault((each.column, each.goal.node), []).extend(each.partition.cuts)
-        changed = self.frontier.separate(cuts)
-        return [
-            choosing.assess(self.histogram(each.column, each.goal), each.goal, each.partition)
-            if (each.column, each.goal.node) in changed
-            else each
-            for each in candidates
-        ]
+        for splitter, split in found:
+            cuts.setdefault((split.column, splitter.node), []).extend(split.grouping.cuts)
+        recounted = self.counts.separate(cuts)
+        exact = []
+        for splitter, split in found:
+            if (split.column, splitter.node) in recounted:
+                histogram = self.histogram(split.column, splitter)
+                exact.append(splitter.assess(histogram, split.grouping))
+            else:
+                exact.append(split)
+        return exact
 
-    def _count(self, columns: Sequence[Column]) -> None:
-        self.frontier.fetch(columns)
-        counted = [column for column in columns if column in self.frontier.by_column]
-        self.frontier.separate(
-            {
-                (c, goal.node): goal.cuts[c]
-                for goal in self._found
-                for c in counted
-                if c in goal.cuts
-            }
-        )
+    def _ranked(self, splits: Sequence[Candidate], columns: Sequence[Column]) -> list[Candidate]:
+        return ranked(splits, columns, self.counts.options.ties)
+
+    def _worth_keeping(self, standings: Standings, columns: Sequence[Column]) -> list[Candidate]:
+        """Return every split at the root, for the model's ranking, and elsewhere only the best."""
+        if self.counts.is_root:
+            return standings.candidates()
+        return self._ranked(standings.candidates(), columns)[:1]
+
+    def _enter(self, standings: Sequence[Standings], columns: Sequence[Column]) -> None:
+        """Count the columns in full, and enter each in all the standings."""
+        self.counts.fetch(columns)
+        counted = [column for column in columns if column in self.counts.by_column]
+        given_cuts = {
+            (column, each.splitter.node): each.splitter.constraints.cuts[column]
+            for each in standings
+            for column in counted
+            if column in each.splitter.constraints.cuts
+        }
+        self.counts.separate(given_cuts)
         for column in counted:
-            for goal, found in self._found.items():
-                found[column] = choosing.best_split(self.histogram(column, goal), goal)
+            for each in standings:
+                each.enter(self.histogram(column, each.splitter))
 
-    def _count_contenders(self, columns: Sequence[Column]) -> None:
-        screen = self.screen = self.screen or Screen.of(self.frontier, columns)
-        waiting = [column for column in columns if column not in self.frontier.by_column]
-        self._count([column for column in columns if column in self.frontier.by_column])
-        waiting = [column for column in waiting if column not in self.frontier.profile.skipped]
-        likeliest = {goal: screen.likeliest(goal, waiting) for goal in self._found}
-        best = {goal: gain for goal, (gain, _) in likeliest.items()}
-        leaders = {column for _, columns in likeliest.values() for column in columns}
-        # The first round goes by the sample's best gain, and only the true one can end the search.
-        while chosen := [
-            column
-            for column in waiting
-            if column in leaders or any(screen.can_reach(column, *each) for each in best.items())
-        ]:
-            self._count(chosen)
-            counted = set(chosen)
-            waiting = [column for column in waiting if column not in counted]
-            gains = {goal: [each.gain for each in self._candidates(goal)] for goal in self._found}
-            best = {goal: max(each, default=-math.inf) for goal, each in gains.items()}
+    def _enter_contenders(self, standings: Sequence[Standings], columns: Sequence[Column]) -> None:
+        """Count and enter only the columns that a sample cannot prove to lose."""
+        if self.screen is None:
+            self.screen = Screen(self.counts, columns)
+        screen = self.screen
+        waiting = [column for column in columns if column not in self.counts.by_column]
+        self._enter(standings, [column for column in columns if column in self.counts.by_column])
+        waiting = [column for column in waiting if column not in self.counts.profile.skipped]
 
-    def _candidates(self, goal: Goal) -> list[Candidate]:
-        return [each for each in self._found[goal].values() if isinstance(each, Candidate)]
+        # The first round goes by the sample's best gain. Only the true one can end the search.
+        favourites = set()
+        to_beat = {}
+        for each in standings:
+            favourite, to_beat[each.splitter] = screen.favourite(each.splitter, waiting)
+            favourites.add(favourite)
 
-    def _sharpen_leaders(self) -> None:
-        """Open the cells near the cuts of the columns that could win, and cut those again."""
-        for attempt in range(_MAX_SHARPENINGS):
-            leaders: dict[ColumnInNode, list[Candidate]] = {}
-            for goal in self._found:
-                for each in self._leaders(goal) if goal.method.optimises or not attempt else ():
-                    leaders.setdefault((each.column, goal.node), []).append(each)
+        def contends(column: Column) -> bool:
+            if column in favourites:
+                return True
+            return any(screen.can_reach(column, *each) for each in to_beat.items())
+
+        while contenders := list(filter(contends, waiting)):
+            self._enter(standings, contenders)
+            entered = set(contenders)
+            waiting = [column for column in waiting if column not in entered]
+            to_beat = {each.splitter: each.best_gain() for each in standings}
+
+    def _refine_leaders(self, standings: Sequence[Standings]) -> None:
+        """Count the cells near the cuts of the columns that could win again, and cut them again."""
+        for done in range(max(each.splitter.refinement_rounds for each in standings)):
+            leaders: dict[ColumnInNode, list[_Leader]] = {}
+            for each in standings:
+                if done < each.splitter.refinement_rounds:
+                    for split in self._leading_splits(each):
+                        place = split.column, each.splitter.node
+                        leaders.setdefault(place, []).append(_Leader(each, split))
+
             refinements = {}
-            for place, candidates in leaders.items():
-                cuts = sorted({cut for each in candidates for cut in each.partition.cuts})
-                if refinement := zoom.cells_near_cuts(self.frontier.at(place).histogram(), cuts):
+            for place, sharing in leaders.items():
+                cuts = sorted({cut for leader in sharing for cut in leader.split.grouping.cuts})
+                refinement = zoom.cells_near_cuts(self.counts.at(place).histogram(), cuts)
+                if refinement is not None:
                     refinements[place] = refinement
             if not refinements:
                 return
-            self.frontier.refine(refinements)
-            for each in (each for place in refinements for each in leaders[place]):
-                found = choosing.best_split(self.histogram(each.column, each.goal), each.goal)
-                self._found[each.goal][each.column] = found
 
-    def _leaders(self, goal: Goal) -> list[Candidate]:
-        objective, order = goal.objective, self.frontier.profile.roles.features
-        if not any(counts[goal.node].pooled.any() for counts in self.frontier.by_column.values()):
+            self.counts.refine(refinements)
+            for place in refinements:
+                for each, split in leaders[place]:
+                    each.enter(self.histogram(split.column, each.splitter))
+
+    def _leading_splits(self, standings: Standings) -> list[Candidate]:
+        """Return those of the best splits with cuts that finer cells could improve."""
+        splitter = standings.splitter
+        if not any(each[splitter.node].pooled.any() for each in self.counts.by_column.values()):
             return []
-        ranking = _ranked(self._candidates(goal), goal, order)
-        is_accuracy = isinstance(objective, Accuracy)
+        ranking = self._ranked(standings.candidates(), self.counts.profile.roles.features)
 
-        def could_gain(each: Candidate) -> bool:
-            histogram, behind = self.histogram(each.column, goal), ranking[0].gain - each.gain
-            statistics = (
-                objective.statistics(histogram.sums.array)
-                if is_accuracy
-                else histogram.sums.array[:, ROWS]
-            )
-            if not goal.method.optimises:
-                return goal.method.is_local and (
-                    objective.for_bins or behind <= _LOCAL_REACH * statistics.sum()
-                )
-            loss = resolution.loss_at_cuts(histogram, each.partition.cuts, statistics)
-            return bool(
-                loss > resolution.TOLERATED_LOSS_AT_CUTS * statistics.sum()
-                and behind <= 4 * loss * is_accuracy
-            )
+        def could_improve(split: Candidate) -> bool:
+            if split.column in splitter.constraints.cuts:
+                return False
+            if not self.counts.at((split.column, splitter.node)).pooled.any():
+                return False
+            histogram = self.histogram(split.column, splitter)
+            return splitter.needs_finer_cells(split, histogram, ranking[0].gain - split.gain)
 
-        return [
-            each
-            for each in [each for each in ranking if each.partition.cuts][:_LEADERS]
-            if each.column not in goal.cuts
-            and self.frontier.at((each.column, goal.node)).pooled.any()
-            and could_gain(each)
-        ]
-
-
-def _ranked(
-    candidates: Sequence[Candidate], goal: Goal, columns: Sequence[Column]
-) -> list[Candidate]:
-    """A tie goes to the leftmost column, unless the chi-squared test is to break it."""
-    place = {column: position for position, column in enumerate(columns)}
-    ordered = sorted(candidates, key=lambda each: (-each.gain, place[each.column]))
-    if goal.options.ties == "first":
-        return ordered
-    ties = ([*tied] for _, tied in groupby(ordered, key=lambda each: each.gain))
-    return [each for tied in ties for each in (sorted(tied, key=_log_p) if tied[1:] else tied)]
-
-
-def _log_p(each: Candidate) -> float:
-    return stats.chi_squared(each.table[:, WEIGHT]).log_p
+        with_cuts = [split for split in ranking if split.grouping.cuts]
+        return list(filter(could_improve, with_cuts[:_LEADERS]))

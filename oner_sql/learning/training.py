@@ -6,92 +6,104 @@ from functools import cached_property
 
 import numpy as np
 
-from oner_sql.counting import fold_plans, targets
+from oner_sql.counting import fold_plans
 from oner_sql.counting.fold_plans import FoldPlan
 from oner_sql.counting.node_counts import NodeCounts
 from oner_sql.counting.profile import Profile
 from oner_sql.counting.roles import ColumnSetup, Roles, why_unsupported
-from oner_sql.counting.targets import TargetRows
+from oner_sql.counting.target_rows import TargetRows, read_target
 from oner_sql.engines.base import Engine
 from oner_sql.errors import InputError, quoted
 from oner_sql.learning import applicability, screening
 from oner_sql.metrics import significance
-from oner_sql.metrics.tally import WEIGHT
+from oner_sql.metrics.sums import Sums
+from oner_sql.predictions import PREDICTORS
+from oner_sql.predictions.predictor import Predictor
 from oner_sql.rules.target import Target
 from oner_sql.schema import limits
 from oner_sql.schema.columns import Column
 from oner_sql.schema.options import Options
-from oner_sql.schema.ordinals import Array
 from oner_sql.sources.source import Source
-from oner_sql.splitting.criteria import OBJECTIVES, Criterion
+from oner_sql.splitting.criteria import Criterion
 from oner_sql.sql import profiling
 from oner_sql.sql.relations import Scan
 from oner_sql.sql.writer import count_rows
 
+# Classes whose shares agree to this many decimals are equally rare.
+_SHARE_DECIMALS = 11
 
-@dataclass(frozen=True)
+
+@dataclass(eq=False)
 class TrainingSet:
+    """A training set is the rows to learn from, and all that has been counted of them so far.
+
+    Its counts grow while it is used, and counting a column may show that it must be set aside.
+    """
+
     source: Source
     options: Options
     setup: ColumnSetup
-    # All rows that pass the user's filter.
+    # All the rows that pass the user's filter, those that are left out included.
     scan: Scan
-    labelled: TargetRows
-    # The counts of the rows to learn from, by fold.
+    target_rows: TargetRows
+    # The columns' counts in the whole table, by fold.
     root: NodeCounts
+    # How many rows were left out, by reason.
     left_out: Mapping[str, int]
-    screens: bool
+    # Whether a sample decides which columns are counted in full.
+    is_screened: bool
 
     @property
     def roles(self) -> Roles:
         return self.setup.roles
 
     @property
-    def totals(self) -> Array:
-        """By (fold, measure, class)."""
-        return self.root.counter.totals[0].array
+    def predictor(self) -> type[Predictor]:
+        return PREDICTORS[self.options.objective]
+
+    @property
+    def totals(self) -> Sums:
+        """The sums of each fold. Without folds there is one."""
+        return self.root.counter.totals[0]
 
     @cached_property
     def target(self) -> Target:
-        target, named = self.labelled.target, self.options.positive
-        if not target.classes:
+        """The target, with its positive class settled."""
+        target = self.target_rows.target
+        if not self.predictor.has_classes:
             return target
-        if named is not None:
-            return replace(
-                target, positive=target.position(named, "positive"), positive_is_chosen=True
-            )
-        weights = self.totals[:, WEIGHT].sum(axis=0)
-        weights = np.where(weights > 0, weights / weights.sum(), 2).round(11)
-        rarest = int(np.flatnonzero(weights == weights.min())[-1])
-        is_rate = OBJECTIVES[self.options.objective].predicts == "rate"
-        return replace(target, positive=rarest, positive_is_chosen=is_rate)
+        if self.options.positive is not None:
+            named = target.position(self.options.positive, "positive")
+            return replace(target, positive=named, positive_is_chosen=True)
+        # A number that is predicted from classes is about the positive one.
+        is_chosen = self.predictor.is_numeric
+        return replace(target, positive=self._rarest_class(), positive_is_chosen=is_chosen)
 
-    @property
-    def columns(self) -> list[Column]:
-        """The features that are not known to be set aside."""
-        return [c for c in self.roles.features if c not in self.root.profile.skipped]
+    def _rarest_class(self) -> int:
+        """Return the lightest class that has any weight, and the last of them on a tie."""
+        weights = self.totals.class_weights.sum(axis=0)
+        shares = np.where(weights > 0, weights / weights.sum(), np.inf).round(_SHARE_DECIMALS)
+        return int(np.flatnonzero(shares == shares.min())[-1])
 
-    @property
-    def set_aside(self) -> dict[Column, str]:
-        unsupported = {column: why_unsupported(column) for column in self.roles.unsupported}
-        return {**unsupported, **self.root.profile.skipped}
-
-    def objective(self, held_out: int | None = None) -> Criterion:
-        totals, found = self.totals, self.labelled
-        kept = totals if held_out is None else np.delete(totals, held_out, axis=0)
-        if not kept[:, WEIGHT].any() or (
-            held_out is not None and not totals[held_out, WEIGHT].any()
-        ):
-            raise InputError(
-                "a fold has no weight at all; leave out the rows of weight zero with --where"
-            )
-        root, kind = kept.sum(axis=0), OBJECTIVES[self.options.objective]
-        return kind(
-            self.target, root, root, found.scale, self._class_weight, found.centre, found.ends
+    def criterion(self, held_out: int | None = None) -> Criterion:
+        """Return the criterion at the root of a tree that is learned without that fold."""
+        learned = self.totals
+        if held_out is not None:
+            _check_has_weight(learned[held_out])
+            learned = learned.without(held_out)
+        _check_has_weight(learned)
+        root = learned.total()
+        return self.predictor.criterion(
+            self.target,
+            root=root,
+            node=root,
+            scale=self.target_rows.scale,
+            class_weight=self._class_weight(),
+            target_range=self.target_rows.target_range,
         )
 
-    @property
     def _class_weight(self) -> tuple[float, ...] | str | None:
+        """Return the option `class_weight`, with any mapping turned into a weight per class."""
         given = self.options.class_weight
         if not isinstance(given, Mapping):
             return given
@@ -100,14 +112,34 @@ class TrainingSet:
             weights[self.target.position(label, "class_weight")] = float(weight)
         return tuple(weights)
 
+    def usable_features(self) -> list[Column]:
+        """Return the features that have not been set aside so far."""
+        skipped = self.root.profile.skipped
+        return [column for column in self.roles.features if column not in skipped]
+
+    def set_aside(self) -> dict[Column, str]:
+        """Return the columns that have been set aside so far, with the reasons."""
+        unsupported = {column: why_unsupported(column) for column in self.roles.unsupported}
+        return {**unsupported, **self.root.profile.skipped}
+
     @cached_property
-    def repeats(self) -> float:
-        """About how many copies of each row there are, where a numeric column shows it."""
-        columns = (counts[0] for counts in self.root.by_column.values() if counts[0].ordered)
-        exact = [each for each in columns if not each.pooled.any()]
-        if self.screens or self.root.counter.size > limits.MAX_EXACT_VALUES:
+    def copies_per_row(self) -> float:
+        """About how many copies of each row there are, where an ordered column shows it."""
+        if self.is_screened or self.root.counter.size > limits.MAX_EXACT_VALUES:
             return 1.0
-        return significance.copies([each.histogram().cells.array for each in exact])
+        by_value = [
+            counts.histogram().cells
+            for (counts,) in self.root.by_column.values()
+            if counts.ordered and not counts.pooled.any()
+        ]
+        return significance.copies_per_row(by_value)
+
+
+def _check_has_weight(folds: Sums) -> None:
+    if not folds.class_weights.any():
+        raise InputError(
+            "a fold has no weight at all; leave out the rows of weight zero with --where"
+        )
 
 
 def prepare(
@@ -115,61 +147,77 @@ def prepare(
     setup: ColumnSetup,
     options: Options,
     plan: FoldPlan | None = None,
-    may_be_mean: bool = False,
+    objective_for_numbers: str | None = None,
 ) -> TrainingSet:
-    engine = source.engine
-    everything = engine.settled(source.scan)
-    scan, source_rows = _complete_rows(engine, everything, setup, options)
-    found = targets.read_target(engine, scan, setup, options, "mean" if may_be_mean else None)
-    if found.centre is not None and may_be_mean:
-        options = replace(options, objective="mean")
+    """Return a training set: read the target, assign any folds, and count the features.
+
+    On a large table the features are left for screening to choose among. The target in `setup` may
+    be a `ComputedColumn`. `objective_for_numbers` is how `rank` says which objective to use instead
+    if the target proves to be a number with many values.
+    """
+    engine, roles = source.engine, setup.roles
+    all_rows = engine.settled(source.scan)
+    scan, rows_before_omitting = _complete_rows(engine, all_rows, roles, options)
+
+    target_rows = read_target(engine, scan, setup, options, objective_for_numbers)
+    if target_rows.objective != options.objective:
+        options = replace(options, objective=target_rows.objective)
         applicability.check("rank", options)
-    applicability.check_bins(options, may_cut_target=found.target.cuts is not None)
-    counter = found.counter
-    incomplete = source_rows and source_rows - counter.size - found.rows_without_target
-    left_out = {"no target": found.rows_without_target, "a missing value": incomplete}
+    applicability.check_bins(options, may_cut_target=target_rows.target.cuts is not None)
+    left_out = _left_out(target_rows, rows_before_omitting)
+
+    counter = target_rows.counter
+    source_rows = counter.size + sum(left_out.values())
     profile = Profile(
-        engine,
-        counter.rows.scan,
-        setup.roles,
-        setup.treatment,
-        options,
-        counter.size,
-        counter.size + sum(left_out.values()),
+        engine, counter.rows.scan, roles, setup.treatment, options, counter.size, source_rows
     )
     if profile.pays_per_scan:
-        profile.look([*filter(None, [setup.roles.per]), *setup.roles.features])
+        profile.look(roles.features if roles.per is None else [roles.per, *roles.features])
     if plan is not None:
         counter = fold_plans.assign_folds(counter, profile, plan, options.seed)
+
     root = NodeCounts(counter, profile, options)
-    if setup.roles.per is not None:
-        _fetch_per(root, setup.roles.per)
-    screens = screening.applies(root, setup.roles.features)
-    if not screens:
-        root.fetch(setup.roles.features)
+    if roles.per is not None:
+        _count_per(root, roles.per)
+    is_screened = screening.applies(root, roles.features)
+    if not is_screened:
+        root.fetch(roles.features)
     if plan is not None:
         plan.check_filled(counter.totals[0])
-    left_out = {reason: rows for reason, rows in left_out.items() if rows}
-    return TrainingSet(source, options, setup, everything, found, root, left_out, screens)
+    return TrainingSet(source, options, setup, all_rows, target_rows, root, left_out, is_screened)
 
 
-def _fetch_per(root: NodeCounts, per: Column) -> None:
+def _complete_rows(
+    engine: Engine, scan: Scan, roles: Roles, options: Options
+) -> tuple[Scan, int | None]:
+    """Return the rows that the option `missing` keeps and, if it omits any, how many there were."""
+    if options.missing != "omit":
+        return scan, None
+    writer = engine.writer
+    aggregates = [profiling.count_present(writer, column) for column in roles.features]
+    rows, *present = map(int, engine.aggregates(scan, [count_rows(), *aggregates]))
+    filters = [
+        profiling.is_present(writer, column)
+        for column, count in zip(roles.features, present, strict=True)
+        if 0 < count < rows  # an empty column is set aside, and so costs no rows
+    ]
+    return scan.filtered(*filters), rows
+
+
+def _left_out(target_rows: TargetRows, rows_before_omitting: int | None) -> dict[str, int]:
+    """Return how many rows are not learned from, for each reason that applies to any."""
+    without_target = target_rows.rows_without_target
+    by_reason = {"no target": without_target}
+    if rows_before_omitting:
+        complete = target_rows.counter.size + without_target
+        by_reason["a missing value"] = rows_before_omitting - complete
+    return {reason: rows for reason, rows in by_reason.items() if rows}
+
+
+def _count_per(root: NodeCounts, per: Column) -> None:
     root.fetch([per])
     if per not in root.by_column:
         raise InputError(
             f"per takes a column of up to {limits.MAX_PER_LEVELS} levels, and {quoted(per.name)} "
             "has more; group its values in a query, or name another"
         )
-
-
-def _complete_rows(
-    engine: Engine, scan: Scan, setup: ColumnSetup, options: Options
-) -> tuple[Scan, int]:
-    """Under missing="omit": the rows that lack no feature, and how many rows there were."""
-    if options.missing != "omit":
-        return scan, 0
-    present = [profiling.count_present(engine.writer, column) for column in setup.roles.features]
-    rows, *counts = map(int, engine.aggregates(scan, [count_rows(), *present]))
-    # An empty column is set aside, and so costs no rows.
-    gappy = [column for column, n in zip(setup.roles.features, counts, strict=True) if 0 < n < rows]
-    return scan.filtered(*(profiling.is_present(engine.writer, column) for column in gappy)), rows

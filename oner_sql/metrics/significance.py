@@ -1,8 +1,9 @@
 """Whether a split could be chance, given all the others that were tried.
 
-Shuffle the target, and a fixed partition's Bayes factor has a mean of at most 1. So does the
-average of those of all the partitions that a search could return. By Markov's inequality, one
-over the partition's factor, times the number of partitions, is then a valid p-value.
+The evidence for some groups is the logarithm of their Bayes factor: how much likelier the data
+are if the groups differ than if the target was shuffled. Under a shuffle, the factor of fixed
+groups has a mean of at most 1, and so does the average over all the splits that a search could
+return. By Markov's inequality, the number of those splits over the factor is a valid p-value.
 """
 
 import math
@@ -10,116 +11,131 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from oner_sql.metrics.tally import ROWS, SQUARES, SUM, WEIGHT
+from oner_sql.metrics.sums import MomentSums, Sums
 from oner_sql.schema.ordinals import Array
 
 LEVEL = 0.05
-# How near the overall class shares a rule's are expected to be, in rows per class.
+# The priors: how near a group's class shares are expected to be to the overall ones, in rows for
+# each class.
 _CONCENTRATIONS = (0.3, 3, 30, 300)
-_MANY_VALUES = 30
+# What a group pays for the direction of its mean's gap, and the most that it can cost in all.
+_NATS_FOR_A_GAP = 2
+_MOST_NATS_LOST = 1
+# A column can show that rows are copies if it has this many values.
+_LEAST_VALUES = 30
+# With more rows for each value than this, a column may as well be a code that decides the target.
 _FEW_COPIES = 10
+# A second column is just the same if it has this share of the first one's values.
+_TWIN_SHARE = 0.9
+_TINY = 1e-300
 
 
-def _log_gamma(values: Array) -> Array:
-    """SciPy's would double the time that a short command takes."""
-    distinct, inverse = np.unique(values, return_inverse=True)
-    return np.array([math.lgamma(each) for each in distinct.tolist()])[
-        inverse.reshape(values.shape)
-    ]
-
-
-def _log_orderings(counts: Array) -> float:
-    return math.lgamma(counts.sum() + 1) - float(_log_gamma(counts + 1).sum())
-
-
-def class_evidence(counts: Array) -> float:
-    """The log Bayes factor of counts by (group, class), against a shuffle of the classes."""
-    counts = counts[counts.sum(axis=1) > 0][:, counts.sum(axis=0) > 0]
-    if min(counts.shape) < 2:
-        return 0.0
-    totals, largest = counts.sum(axis=0), int(counts.sum(axis=1).argmax())
-    others = np.delete(counts, largest, axis=0)
-
-    def log_chance(concentration: float) -> float:
-        strength = concentration * len(totals)
-        prior = strength * totals / totals.sum()
-        drawn = _log_gamma(others + prior) - _log_gamma(prior)
-        return float(
-            drawn.sum() - (_log_gamma(others.sum(axis=1) + strength) - math.lgamma(strength)).sum()
-        )
-
-    chance = np.logaddexp.reduce([log_chance(each) for each in _CONCENTRATIONS])
-    # The largest group holds whatever the others leave.
-    rest = _log_orderings(totals) - _log_orderings(counts[largest])
-    return float(chance - math.log(len(_CONCENTRATIONS)) + rest)
-
-
-def mean_evidence(tally: Array, rows: Array, reach: float) -> float:
-    """The same for a numeric target, by Bennett's bound: no value is beyond `reach` of the mean."""
-    sums, squares, weights = (tally[:, measure, 0] for measure in (SUM, SQUARES, WEIGHT))
-    mean = sums.sum() / weights.sum()
-    variance = squares.sum() / weights.sum() - mean**2
-    filled = weights > 0
-    if variance <= 1e-12 * mean**2 or filled.sum() < 2:
-        return 0.0
-    gaps = np.abs(sums[filled] / weights[filled] - mean) * reach / variance
-    exponents = rows[filled] * variance / reach**2 * ((1 + gaps) * np.log1p(gaps) - gaps)
-    # Each group pays for the direction and the rough size of its gap.
-    return float(np.maximum(exponents - np.log1p(exponents) / 2 - 2, -1).sum())
-
-
-def p_value(
-    tally: Array, log_choices: float, row_weight: float = 1.0, reach: float | None = None
-) -> float:
-    """For a tally by (group, measure, class) that was the best of exp(`log_choices`).
-
-    `row_weight` is the weight that counts as one observation. `reach` marks a numeric target.
-    """
-    weights = tally[:, WEIGHT].sum(axis=1)
-    rows = np.minimum(weights / row_weight, tally[:, ROWS].sum(axis=1))
-    if reach is None:
-        scale = rows / np.where(weights > 0, weights, 1)
-        evidence = class_evidence(tally[:, WEIGHT] * scale[:, None])
-    else:
-        evidence = mean_evidence(tally, rows, reach)
+def p_value(evidence: float, log_choices: float) -> float:
+    """Return the p-value of a split that was the best of exp(`log_choices`), to three digits."""
     return float(f"{math.exp(min(log_choices - evidence, 0)):.3g}")
 
 
-def copies(columns: Sequence[Array]) -> float:
-    """About how many copies of each row there are, from columns' tallies by value.
-
-    Copies show as many values whose rows all share a target. Where each has many rows, it may as
-    well be a code that decides the target, unless another column is just the same.
-    """
-    finest, *others = sorted(columns, key=len, reverse=True) or [np.zeros((0, 1, 1))]
-    if len(finest) < _MANY_VALUES or not _values_share_targets(finest):
-        return 1.0
-    per_value = float(finest[:, ROWS].sum() / len(finest))
-    has_twin = any(
-        len(each) >= 0.9 * len(finest) and _values_share_targets(each) for each in others[:1]
-    )
-    return per_value if per_value <= _FEW_COPIES or (has_twin and _is_scattered(finest)) else 1.0
-
-
-def _values_share_targets(cells: Array) -> bool:
-    rows = cells[:, ROWS]
-    if cells.shape[1] > 2:  # a numeric target
-        sums, squares, weights = (cells[:, measure, 0] for measure in (SUM, SQUARES, WEIGHT))
-        return bool((squares - sums**2 / np.maximum(weights, 1e-300)).sum() <= 1e-9 * squares.sum())
-    minority = rows.sum(axis=1) - rows[:, rows.sum(axis=0).argmax()]
-    is_mixed = np.count_nonzero(rows, axis=1) > 1
-    return bool(minority[is_mixed].sum() < 0.1 * minority[rows.sum(axis=1) > 1].sum())
-
-
-def _is_scattered(cells: Array) -> bool:
-    """Whether neighbouring values differ in their targets about as much as any two do."""
-    totals = cells[:, SUM] if cells.shape[1] > 2 else cells[:, WEIGHT]
-    levels = totals / np.maximum(cells[:, WEIGHT].sum(axis=1, keepdims=True), 1e-300)
-    return bool((np.diff(levels, axis=0) ** 2).mean(axis=0).sum() >= levels.var(axis=0).sum())
-
-
 def log_cuttings(values: float, cuts: int) -> float:
-    """The ways to place that many cuts. Fewer cuts get more of the prior."""
+    """Return the log of the ways to place so many cuts. Fewer cuts get more of the prior."""
     gaps = max(values - 1, cuts)
     ways = math.lgamma(gaps + 1) - math.lgamma(cuts + 1) - math.lgamma(gaps - cuts + 1)
     return ways + math.log((cuts + 1) * max(cuts, 1))
+
+
+def evidence_for_classes(groups: Sums, row_weight: float = 1.0) -> float:
+    """Return the evidence that groups differ in their classes.
+
+    `row_weight` is the weight that counts as one observation.
+    """
+    weights = groups.weight
+    per_weight = _observations(groups, row_weight) / np.where(weights > 0, weights, 1)
+    return evidence_in_counts(groups.class_weights * per_weight[:, None])
+
+
+def evidence_in_counts(counts: Array) -> float:
+    """Return the evidence in counts by group and class, under Dirichlet priors."""
+    counts = counts[counts.sum(axis=1) > 0][:, counts.sum(axis=0) > 0]
+    if min(counts.shape) < 2:
+        return 0.0
+    totals = counts.sum(axis=0)
+    largest = int(counts.sum(axis=1).argmax())
+    others = np.delete(counts, largest, axis=0)
+
+    def log_chance_of_others(concentration: float) -> float:
+        strength = concentration * len(totals)
+        prior = strength * totals / totals.sum()
+        by_class = _log_gamma(others + prior) - _log_gamma(prior)
+        by_group = _log_gamma(others.sum(axis=1) + strength) - math.lgamma(strength)
+        return float(by_class.sum() - by_group.sum())
+
+    log_chances = [log_chance_of_others(each) for each in _CONCENTRATIONS]
+    log_mean_chance = np.logaddexp.reduce(log_chances) - math.log(len(_CONCENTRATIONS))
+    # The largest group holds whatever the others leave.
+    rest = _log_orderings(totals) - _log_orderings(counts[largest])
+    return float(log_mean_chance + rest)
+
+
+def evidence_for_means(groups: MomentSums, row_weight: float, reach: float) -> float:
+    """Return the evidence that groups differ in their means, by Bennett's bound.
+
+    No row's target may be further than `reach` from the overall mean.
+    """
+    weights = groups.weight
+    mean = groups.deviations.sum() / weights.sum()
+    variance = groups.squares.sum() / weights.sum() - mean**2
+    is_filled = weights > 0
+    if variance <= 1e-12 * mean**2 or is_filled.sum() < 2:
+        return 0.0
+    rows = _observations(groups, row_weight)[is_filled]
+    gaps = np.abs(groups.deviations[is_filled] / weights[is_filled] - mean) * reach / variance
+    exponents = rows * variance / reach**2 * ((1 + gaps) * np.log1p(gaps) - gaps)
+    # Each group pays for the rough size of its gap, and for its direction.
+    net = exponents - np.log1p(exponents) / 2 - _NATS_FOR_A_GAP
+    return float(np.maximum(net, -_MOST_NATS_LOST).sum())
+
+
+def _observations(groups: Sums, row_weight: float) -> Array:
+    """Return how many observations each group counts as, which is never more than its rows."""
+    return np.asarray(np.minimum(groups.weight / row_weight, groups.rows))
+
+
+def _log_gamma(values: Array) -> Array:
+    """Return `lgamma` of each value. Loading SciPy's would double the time of a short command."""
+    distinct, inverse = np.unique(values, return_inverse=True)
+    logs = np.array([math.lgamma(each) for each in distinct.tolist()])
+    return logs[inverse.reshape(values.shape)]
+
+
+def _log_orderings(counts: Array) -> float:
+    """Return the log of the ways to order rows with these counts by class."""
+    return math.lgamma(counts.sum() + 1) - float(_log_gamma(counts + 1).sum())
+
+
+def copies_per_row(columns: Sequence[Sums]) -> float:
+    """Return about how many copies there are of each row, from some columns' sums by value.
+
+    Copies show as many values whose rows all share a target. Where each value has many rows, the
+    column may as well be a code that decides the target, unless another column is just the same.
+    """
+    if not columns:
+        return 1.0
+    finest, *others = sorted(columns, key=len, reverse=True)
+    if len(finest) < _LEAST_VALUES or not finest.groups_are_pure():
+        return 1.0
+    rows_per_value = float(finest.class_rows.sum() / len(finest))
+    if rows_per_value <= _FEW_COPIES:
+        return rows_per_value
+    if others and _is_twin(others[0], finest) and _is_scattered(finest):
+        return rows_per_value
+    return 1.0
+
+
+def _is_twin(values: Sums, finest: Sums) -> bool:
+    return len(values) >= _TWIN_SHARE * len(finest) and values.groups_are_pure()
+
+
+def _is_scattered(values: Sums) -> bool:
+    """Return whether neighbouring values differ in their targets about as much as any two do."""
+    means = values.target_totals / np.maximum(values.weight[:, None], _TINY)
+    between_neighbours = (np.diff(means, axis=0) ** 2).mean(axis=0).sum()
+    return bool(between_neighbours >= means.var(axis=0).sum())

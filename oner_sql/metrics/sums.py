@@ -4,15 +4,26 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
+from msgspec import structs
 
 from oner_sql.metrics.arithmetic import Formula
 from oner_sql.rules.stats import ClassCounts, Moments, Stats, tidy
 from oner_sql.schema.ordinals import Array
 
 _MEAN_DIGITS = 11
+# Groups are pure if less than the first share of the rarer classes' rows are in mixed groups, or
+# if at most the second share of a number's squares is left within the groups.
+_MIXED_SHARE = 0.1
+_SQUARES_LEFT = 1e-9
+
+
+def against_rest(by_class: Array, position: int) -> Array:
+    """Return the last axis as two classes: all the others, and then the one at that position."""
+    own = by_class[..., position]
+    return np.stack([np.maximum(by_class.sum(axis=-1) - own, 0), own], axis=-1)
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -119,6 +130,27 @@ class Sums(ABC):
     def to_stats(self, centre: float) -> Stats:
         """Return one group's sums as a leaf keeps them. Any deviations are from `centre`."""
 
+    @property
+    @abstractmethod
+    def target_totals(self) -> Array:
+        """By group and class, what gives the target's class shares or mean when over the weight."""
+
+    @abstractmethod
+    def groups_are_pure(self) -> bool:
+        """Return whether the rows within each group nearly all have the same target."""
+
+    def target_mean(self, centre: float) -> float | None:
+        """Return the mean of one group's target, or None if it is not a number."""
+        return None
+
+    def recentred(self, shifts: Array) -> Self:
+        """Return the sums with the centre of each group's deviations moved up by its shift."""
+        return self
+
+    def with_errors(self, stats: Stats, centre: float) -> Stats:
+        """Return a leaf's statistics, completed by these sums about its prediction `centre`."""
+        return stats
+
 
 @dataclass(frozen=True, eq=False, slots=True)
 class ClassSums(Sums):
@@ -132,6 +164,21 @@ class ClassSums(Sums):
     def of_classes(self, positions: Sequence[int]) -> Self:
         """Return the sums of these classes, in this order."""
         return type(self)(self.array[..., positions])
+
+    def against_rest(self, position: int) -> Self:
+        """Return the sums of two classes: all the others, and then the one at that position."""
+        return type(self)(against_rest(self.array, position))
+
+    @property
+    def target_totals(self) -> Array:
+        return self.class_weights
+
+    def groups_are_pure(self) -> bool:
+        by_class, rows = self.class_rows, self.rows
+        in_rarer_classes = rows - by_class[:, by_class.sum(axis=0).argmax()]
+        is_mixed = np.count_nonzero(by_class, axis=1) > 1
+        could_be_mixed = in_rarer_classes[rows > 1].sum()
+        return bool(in_rarer_classes[is_mixed].sum() < _MIXED_SHARE * could_be_mixed)
 
     @property
     def is_weighted(self) -> bool:
@@ -169,6 +216,32 @@ class MomentSums(Sums):
     def absolute_deviations(self) -> Array:
         """The weighted sum of each group's absolute deviations; zero if it was not counted."""
         return self.array[..., 3, 0]
+
+    @property
+    def squared_errors(self) -> Array:
+        """The weighted sum of each group's squared deviations from its own mean."""
+        return np.asarray(self.squares - self.deviations**2 / np.maximum(self.weight, 1e-300))
+
+    @property
+    def target_totals(self) -> Array:
+        return self.deviations[..., None]
+
+    def groups_are_pure(self) -> bool:
+        return bool(self.squared_errors.sum() <= _SQUARES_LEFT * self.squares.sum())
+
+    def target_mean(self, centre: float) -> float:
+        return float(f"{centre + float(self.deviations / self.weight):.9g}")
+
+    def recentred(self, shifts: Array) -> Self:
+        deviations = self.deviations - shifts * self.weight
+        squares = np.maximum(self.squares - shifts * (self.deviations + deviations), 0)
+        moved = type(self)(self.array.copy())
+        moved.deviations[...] = deviations
+        moved.squares[...] = squares
+        return moved
+
+    def with_errors(self, stats: Stats, centre: float) -> Moments:
+        return structs.replace(self.to_stats(centre), mean=cast(Moments, stats).mean)
 
     def to_stats(self, centre: float) -> Moments:
         rows, deviations, squares, absolute, weight = self.array[:, 0].tolist()

@@ -38,7 +38,7 @@ class Options:
     exact: bool = False
     seed: int = 0
     depth: int = 1
-    # Where these two are None, `learning.goals` says what holds.
+    # Where these two are None, `splitting.splitters.from_options` says what holds.
     max_rules: int | None = None
     min_share: float | None = None
     per: str | None = None

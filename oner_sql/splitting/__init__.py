@@ -1,1 +1,5 @@
-"""From one column's counts to its best split. Pure functions."""
+"""Pure functions that find one column's best split from its histogram.
+
+A criterion scores groups of rows. A splitter searches the ways to group a histogram's cells under
+one criterion, and returns the best as a candidate.
+"""

@@ -1,144 +1,97 @@
-"""A way to split one column in one node, with its rows, its worth and its p-value."""
+"""A way to split one column in one node, with its rows, its gain and its p-value."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from oner_sql.metrics import significance
-from oner_sql.metrics.tally import ROWS, SUM, WEIGHT
-from oner_sql.rules.tests import Closed
-from oner_sql.schema.columns import Column, Ordinal
-from oner_sql.schema.options import Options
+from oner_sql.metrics.sums import Sums
+from oner_sql.schema.columns import Column, Value
 from oner_sql.schema.ordinals import Array
-from oner_sql.splitting.criteria.base import Criterion
-from oner_sql.splitting.histogram import Histogram, cells_below, sum_runs
-from oner_sql.splitting.methods import METHODS, Method
+from oner_sql.splitting.criteria import Criterion
+from oner_sql.splitting.criteria.likelihood import order_by
+from oner_sql.splitting.groupings import MISSING, Grouping, LevelGrouping
 
-# The last two groups of every partition.
-MISSING, UNSEEN = -2, -1
-
-
-@dataclass(frozen=True, eq=False)
-class Goal:
-    """What a split of one node is for, and the limits on it."""
-
-    objective: Criterion
-    options: Options
-    max_rules: int | None = None
-    min_rows: float = 0
-    # Whether the split is one to go on below, which sends its present values two ways.
-    is_fork: bool = False
-    # As in OneR, each level and the missing values get a rule for free, if the limits allow.
-    plain: bool = True
-    # The user's own cuts, and whether predictions must rise (True), fall (False) or either (None).
-    cuts: Mapping[Column, list[Ordinal]] = field(default_factory=dict)
-    monotonic: Mapping[Column, bool | None] = field(default_factory=dict)
-    groups: Mapping[Column, list[list[Ordinal]]] = field(default_factory=dict)
-    node: int = 0
-    held_out: int | None = None
-
-    @property
-    def method(self) -> Method:
-        return METHODS[self.options.method]
+# A split with more sums than this is too slow to test as it stands.
+_MOST_SUMS_TESTED = 100_000
 
 
-@dataclass(frozen=True, eq=False)
-class Partition:
-    """Its groups are each special value, each interval or set of levels, missing, and unseen."""
+class _Hypothesis(NamedTuple):
+    """A hypothesis is some groups of rows, and the log of the ways they could have been chosen."""
 
-    cuts: Sequence[Ordinal] = ()
-    closed: Closed = "right"
-    # Under unseen="null", the ends of the training values.
-    bounds: tuple[Ordinal, Ordinal] | None = None
-    # For levels: each cell's set, or UNSEEN.
-    sets: Array | None = None
-    # The interval or set that the missing values join, if they get no rule of their own.
-    missing_joins: int | None = None
-
-    def grouped(self, histogram: Histogram) -> Array:
-        """A tally by (group, measure, class)."""
-        cells, apart = histogram.cells.array, histogram.special_and_missing.array
-        if self.sets is not None:
-            inner = np.zeros((self.sets.max(initial=-1) + 2, *cells.shape[1:]))
-            np.add.at(inner, self.sets, cells)
-            inner, unseen = inner[:-1], inner[-1]
-        else:
-            unseen = np.zeros(cells.shape[1:])
-            if self.bounds is not None:
-                beyond = (histogram.high < self.bounds[0]) | (histogram.low > self.bounds[1])
-                unseen, cells = cells[beyond].sum(axis=0), cells * ~beyond[:, None, None]
-            kind = histogram.column.kind
-            inner = sum_runs(cells, cells_below(histogram.high, self.cuts, kind, self.closed))
-        table = np.concatenate([apart[:-1], inner, apart[-1:], unseen[None]])
-        if self.missing_joins is not None:
-            table[len(apart) - 1 + self.missing_joins] += table[MISSING]
-            table[MISSING] = 0
-        return table
+    groups: Sums
+    log_choices: float
 
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
+    """A candidate is one column's split in one node, which a tree may or may not take."""
+
     column: Column
-    goal: Goal
-    partition: Partition
-    # The training rows by (group, measure, class).
-    table: Array
+    criterion: Criterion
+    grouping: Grouping
+    # The training rows in each of the grouping's groups.
+    groups: Sums
+    # By group: whether it is a rule. The others are fallbacks, for values without training rows.
+    is_rule: Array
     # What it gains over a leaf, less its charges.
     gain: float
     # How many distinct values there were to choose among, at most.
     values: int
+    # How many of the groups are special values.
     specials: int
-    # Whether it rests on a sample.
-    estimated: bool = False
-
-    @cached_property
-    def is_rule(self) -> Array:
-        """By group. The others are fallbacks."""
-        is_rule = np.asarray(self.table[:, ROWS].any(axis=1))
-        if self.partition.sets is None:
-            is_rule[0 if self.goal.plain else self.specials : MISSING] = True
-        return is_rule
 
     @property
     def rules(self) -> int:
         return int(self.is_rule.sum())
 
-    def p_value(self, columns: int, repeats: float = 1.0) -> float:
-        """Of the split or of a coarser one, given the columns searched and each row's copies."""
-        objective, table = self.goal.objective, self.table
-        inner = table[self.specials : MISSING]
-        log_choices = math.log(len(inner) + 1) * (self.partition.missing_joins is not None)
-        if self.partition.sets is None:
-            log_choices += significance.log_cuttings(self.values, len(inner) - 1)
-        elif len(inner) < self.values:
-            log_choices += self.values * math.log(len(inner)) + math.log(len(inner) * self.values)
-        tried = [(table, log_choices)] if table.size < 100_000 else []
-        if len(inner) > 2:
-            tried.append(self._in_two(inner))
-        reach = None
-        if objective.centre is not None:
-            mean = objective.centre + objective.node[SUM, 0] / objective.node[WEIGHT, 0]
-            reach = max(abs(end - mean) for end in objective.ends)
-        row_weight = objective.scale.typical * repeats
-        searched = math.log(columns * max(len(tried), 1))
-        found = (
-            significance.p_value(each, ways + searched, row_weight, reach) for each, ways in tried
-        )
-        return min(found, default=1.0)
+    @property
+    def ordinary_groups(self) -> Sums:
+        """The sums of the intervals, or of the sets of levels."""
+        return self.groups[self.specials : MISSING]
 
-    def _in_two(self, inner: Array) -> tuple[Array, float]:
-        """Many groups cost more than they show, where one cut or two sets show as much."""
-        objective = self.goal.objective.fork
-        log_choices = significance.log_cuttings(self.values, 1)
-        if self.partition.sets is not None:
-            inner = inner[
-                np.argsort(objective.orders(objective.statistics(inner))[0].round(9), kind="stable")
-            ]
+    @property
+    def cut_values(self) -> list[Value]:
+        """The cuts, as values of the column's kind."""
+        kind, cuts = self.column.kind, self.grouping.cuts
+        return list(cuts) if kind.numeric else [kind.to_value(cut) for cut in cuts]
+
+    def p_value(self, columns: int, copies: float = 1.0) -> float:
+        """Return the p-value of the split, or of its best two halves if that is less.
+
+        It allows for the number of columns searched, and for the copies that each row has.
+        """
+        hypotheses = []
+        ordinary = len(self.ordinary_groups)
+        if self.groups.array.size < _MOST_SUMS_TESTED:
+            log_choices = self.grouping.log_choices(ordinary, self.values)
+            hypotheses.append(_Hypothesis(self.groups, log_choices))
+        if ordinary > 2:
+            hypotheses.append(self._best_halves())
+        if not hypotheses:
+            return 1.0
+
+        row_weight = self.criterion.scale.typical * copies
+        log_searches = math.log(columns * len(hypotheses))
+        return min(
+            significance.p_value(
+                self.criterion.log_bayes_factor(groups, row_weight), log_choices + log_searches
+            )
+            for groups, log_choices in hypotheses
+        )
+
+    def _best_halves(self) -> _Hypothesis:
+        """Return the ordinary groups merged into two, which may show as much for fewer choices."""
+        likelihood, groups = self.criterion.likelihood, self.ordinary_groups
+        if isinstance(self.grouping, LevelGrouping):
+            key = likelihood.sort_keys(likelihood.statistics(groups))[0]
+            groups = groups[order_by(key)]
             log_choices = self.values * math.log(2)
-        below = np.cumsum(inner, axis=0)
-        halves = np.stack([below[:-1], below[-1] - below[:-1]], axis=1)
-        scores = objective.score(objective.statistics(halves)).sum(axis=1)
-        return halves[scores.argmax()], log_choices
+        else:
+            log_choices = significance.log_cuttings(self.values, 1)
+        running = np.cumsum(groups.array, axis=0)
+        halves = groups.with_array(np.stack([running[:-1], running[-1] - running[:-1]], axis=1))
+        scores = likelihood.score(likelihood.statistics(halves)).sum(axis=1)
+        return _Hypothesis(halves[scores.argmax()], log_choices)

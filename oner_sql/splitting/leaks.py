@@ -1,120 +1,243 @@
-"""Signs that a column gives the answer away. Each must be beyond chance."""
+"""The signs in a column's histogram that it gives the answer away. Each must be beyond chance."""
 
 import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar, Self
 
 import numpy as np
 
 from oner_sql.metrics import significance, stats
-from oner_sql.metrics.tally import ROWS, SQUARES, SUM, WEIGHT, against_rest
+from oner_sql.metrics.sums import MomentSums, Sums, against_rest
 from oner_sql.schema.ordinals import Array
-from oner_sql.splitting.histogram import Histogram, even_starts, sum_runs
+from oner_sql.splitting.histogram import Histogram, even_starts, merge_runs
 
 NEAR_PERFECT = "it predicts almost perfectly"
 _BY_PRESENCE = "whether it is missing gives the answer away"
 _RARE_CLASS = "it picks out a rare class almost perfectly"
 
-_LEVEL = 0.001
-_LEAST_ROWS = 10
-# One or two odd rows are no pattern, however well they match a class as small.
-_LEAST_GAPS = 3
 # A sample only says which columns to count in full, so it lets this many times the errors pass.
-SAMPLE_SLACK = 3
+_SAMPLE_SLACK = 3
+# The p-value that a sign needs, before allowing for the columns that were searched.
+_LEVEL = 0.001
+# One or two odd rows are no pattern, however well they match a class as small.
+_LEAST_ROWS_OF_A_PATTERN = 3
+
+# Rules are near perfect if they leave the first share of the baseline's errors, or the second
+# share while getting at most the third share of the rows wrong.
+_ERRORS_LEFT = 0.025
+_ERRORS_LEFT_IF_FEW = 0.2
+_FEW_ERRORS = 0.01
+
+# Presence marks a class out if it gets fewer rows wrong than this share of the smaller side.
+_MISMATCH = 0.1
+# Presence is met in one class alone if other classes add at most the first share to its rows,
+# and those are at least the second share of the class, and this many.
+_STRAYS = 0.01
+_LEAST_SHARE_OF_THE_CLASS = 0.05
+_LEAST_ROWS_IN_ONE_CLASS = 10
+# Honest columns are also met alone in a class with a larger share than this.
+_COMMON_CLASS = 0.6
+# Values pick out a rare class if their recall less their false positive rate is this near to 1.
+_SEPARATION_LEFT = 0.04
+_MOST_RARE_CLASSES = 20
+
+# The share of a numeric target's variance that a leak leaves: by its presence, and by its values.
+_VARIANCE_LEFT_BY_PRESENCE = 0.1
+_VARIANCE_LEFT_BY_VALUES = 0.02
+_LEAST_ROWS_OF_A_NUMBER = 30
+_ROWS_IN_A_RUN = 4
+_MOST_RUNS = 2_000
+# A copy orders the rows as the target does, but for this share of disagreement.
+_DISORDER = 0.05
+# Sums of squares that cancel to within this share hold nothing but rounding.
+_CANCELLED = 1e-11
 
 
-def by_presence(missing: Array, totals: Array, columns: int, slack: float = 1) -> str | None:
-    """From tallies by (measure, class): of the rows where the column is missing, and of all."""
-    if not 0 < missing[ROWS].sum() < totals[ROWS].sum():
-        return None
-    if slack == 1 and min(missing[ROWS].sum(), (totals - missing)[ROWS].sum()) < _LEAST_GAPS:
-        return None
-    if len(totals) > 2:  # a numeric target
-        explained = _explained(np.stack([missing, totals - missing]))
-        return _BY_PRESENCE if explained >= 1 - 0.1 * slack and totals[ROWS, 0] >= 30 else None
-    sizes = totals[WEIGHT]
-    for side in (missing, totals - missing):
-        hits, strays = side[WEIGHT], side[WEIGHT].sum() - side[WEIGHT]
-        marks_it = sizes - hits + strays < 0.1 * slack * np.minimum(sizes, sizes.sum() - sizes)
-        # Only the commonest class is also met alone in honest columns.
-        is_only_it = (strays <= 0.01 * slack * hits) & (hits * slack >= 0.05 * sizes)
-        is_only_it &= (side[ROWS] * slack >= _LEAST_ROWS) & (sizes <= 0.6 * sizes.sum())
-        for label in np.flatnonzero((marks_it | is_only_it) & (side[ROWS] >= 3)).tolist():
-            table = against_rest(np.stack([side[ROWS], totals[ROWS] - side[ROWS]]), label)
-            # Few columns have as many gaps as a class has rows, so an exact match is no search.
-            is_exact = not table[0, 0] and not table[1, 1]
-            level = significance.LEVEL if is_exact else _LEVEL / columns
-            if slack > 1 or _chance_of(table) <= level * (1 + 1e-9):
-                return _BY_PRESENCE
-    return None
-
-
-def _chance_of(table: Array) -> float:
-    """The hypergeometric probability of a table, which is nearly all of an extreme one's tail."""
-    margins = [*table.sum(axis=0), *table.sum(axis=1)]
-    cells = [*table.ravel(), table.sum()]
-    return math.exp(
-        sum(math.lgamma(n + 1) for n in margins) - sum(math.lgamma(n + 1) for n in cells)
-    )
-
-
-def is_near_perfect(accuracy: float, baseline: float, slack: float = 1) -> bool:
+def is_near_perfect(accuracy: float, baseline: float) -> bool:
+    """Return whether an accuracy is too good to be true, given that of the commonest class."""
     left = 1 - stats.error_reduction(accuracy, baseline)
-    return left <= 0.025 * slack + 1e-12 or (
-        1 - accuracy <= 0.01 * slack + 1e-12 and left <= 0.2 * slack
-    )
-
-
-def by_values(histogram: Histogram, columns: int, slack: float = 1) -> str | None:
-    """What accuracy cannot show: a rare class that is picked out, or a number that is copied."""
-    totals = histogram.sums.array.sum(axis=0)
-    if len(totals) > 2:
-        return NEAR_PERFECT if _gives_the_number(histogram, slack) else None
-    sizes = totals[WEIGHT]
-    is_rare = (sizes > 0) & (sizes <= sizes.sum() / np.count_nonzero(sizes) / 2)
-    for label in np.flatnonzero(is_rare & (totals[ROWS] >= 3))[:20].tolist():
-        shares = against_rest(histogram.sums.array[:, WEIGHT], label) / against_rest(sizes, label)
-        lead = shares[:, 1] - shares[:, 0]
-        marked, cells = lead > 0, len(histogram.low)
-        choices = int(marked.sum()) * math.log(len(lead))
-        if histogram.ordered and cells:
-            running = np.concatenate([[0], np.cumsum(lead[:cells])])
-            end = int((running - np.minimum.accumulate(running)).argmax())
-            marked[:cells] = False
-            marked[int(running[: end + 1].argmin()) : end] = True
-            choices = 2 * math.log(cells + 1) + len(lead) - cells
-        if 1 - lead[marked].sum() > 0.04 * slack:
-            continue
-        rows = against_rest(histogram.sums.array[:, ROWS], label)
-        table = np.stack([rows[marked].sum(axis=0), rows[~marked].sum(axis=0)])
-        choices = min(choices, len(lead) * math.log(2)) + math.log(columns)
-        if slack > 1 or significance.class_evidence(table) - choices >= -math.log(_LEVEL):
-            return _RARE_CLASS
-    return None
-
-
-def _explained(tally: Array) -> float:
-    """The adjusted R² of groups of a numeric target."""
-    rows, sums, squares, weights = (
-        tally[tally[:, WEIGHT, 0] > 0, at, 0] for at in (ROWS, SUM, SQUARES, WEIGHT)
-    )
-    spread = squares.sum() - sums.sum() ** 2 / weights.sum()
-    if spread <= 1e-11 * squares.sum() or rows.sum() < 2 * len(rows):
-        return 0.0
-    left = (squares - sums**2 / weights).sum() / (rows.sum() - len(rows))
-    return float(1 - left / (spread / (rows.sum() - 1)))
-
-
-def _gives_the_number(histogram: Histogram, slack: float) -> bool:
-    rows = histogram.rows
-    if rows.sum() < 30:
-        return False
-    cells = histogram.cells.array[rows > 0]
-    rows = rows[rows > 0]
-    runs = cells
-    if histogram.ordered:
-        runs = sum_runs(cells, even_starts(rows, int(min(rows.sum() // 4, 2_000))))
-    if _explained(np.concatenate([runs, histogram.special_and_missing.array])) >= 1 - 0.02 * slack:
+    if left <= _ERRORS_LEFT + 1e-12:
         return True
-    # A heavy tail hides a copy from that test, but not from the order of single rows.
-    single = cells[(rows == 1) & (cells[:, WEIGHT, 0] > 0)]
-    steps = np.sign(np.diff(single[:, SUM, 0] / single[:, WEIGHT, 0]))
-    return bool(histogram.ordered and len(steps) >= 30 and abs(steps.mean()) >= 1 - 0.05 * slack)
+    return 1 - accuracy <= _FEW_ERRORS + 1e-12 and left <= _ERRORS_LEFT_IF_FEW
+
+
+@dataclass(frozen=True)
+class LeakChecks(ABC):
+    """Leak checks look for what a column's rules cannot show. A criterion names its own.
+
+    Each check returns the reason to give the user, or None.
+    """
+
+    # Whether the checks need a cell for each value, so that a coarse histogram will not do.
+    needs_fine_cells: ClassVar[bool] = False
+
+    # How many columns are checked, which makes a chance match likelier.
+    columns: int
+    # The tolerances are multiplied by this.
+    slack: float = 1
+
+    @classmethod
+    def for_sample(cls) -> Self:
+        """Return checks that are loose enough to let no leak pass in a sample."""
+        return cls(columns=1, slack=_SAMPLE_SLACK)
+
+    @property
+    def _needs_proof(self) -> bool:
+        """Whether a sign must be beyond chance. In a sample, a suspicion is enough."""
+        return self.slack == 1
+
+    def by_presence(self, histogram: Histogram) -> str | None:
+        """Return a reason if the target can be told from whether the column is missing."""
+        missing = histogram.missing
+        if not missing.rows:
+            return None
+        totals = histogram.sums.total()
+        present = totals - missing
+        least_rows = _LEAST_ROWS_OF_A_PATTERN if self._needs_proof else 1
+        if min(float(missing.rows), float(present.rows)) < least_rows:
+            return None
+        return _BY_PRESENCE if self._presence_tells(missing, present, totals) else None
+
+    @abstractmethod
+    def _presence_tells(self, missing: Sums, present: Sums, totals: Sums) -> bool:
+        """Return whether the rows with and without a value differ too plainly."""
+
+    @abstractmethod
+    def by_values(self, histogram: Histogram) -> str | None:
+        """Return a reason if the target can be told from the column's values."""
+
+
+class ClassLeakChecks(LeakChecks):
+    """These are the leak checks for a target with classes."""
+
+    def _presence_tells(self, missing: Sums, present: Sums, totals: Sums) -> bool:
+        for side in (missing, present):
+            for label in self._classes_marked_by(side, totals):
+                if not self._needs_proof or self._match_is_beyond_chance(side, totals, label):
+                    return True
+        return False
+
+    def _classes_marked_by(self, side: Sums, totals: Sums) -> list[int]:
+        """Return the classes that these rows nearly match, or that alone hold these rows."""
+        slack, sizes = self.slack, totals.class_weights
+        hits = side.class_weights
+        strays = hits.sum() - hits
+        smaller_side = np.minimum(sizes, sizes.sum() - sizes)
+        matches = sizes - hits + strays < _MISMATCH * slack * smaller_side
+        is_met_alone = (
+            (strays <= _STRAYS * slack * hits)
+            & (hits * slack >= _LEAST_SHARE_OF_THE_CLASS * sizes)
+            & (side.class_rows * slack >= _LEAST_ROWS_IN_ONE_CLASS)
+            & (sizes <= _COMMON_CLASS * sizes.sum())
+        )
+        is_pattern = side.class_rows >= _LEAST_ROWS_OF_A_PATTERN
+        return list(np.flatnonzero((matches | is_met_alone) & is_pattern).tolist())
+
+    def _match_is_beyond_chance(self, side: Sums, totals: Sums, label: int) -> bool:
+        by_side = np.stack([side.class_rows, totals.class_rows - side.class_rows])
+        table = against_rest(by_side, label)
+        # Few columns have as many gaps as a class has rows, so an exact match is no search.
+        is_exact = not table[0, 0] and not table[1, 1]
+        level = significance.LEVEL if is_exact else _LEVEL / self.columns
+        return _hypergeometric_chance(table) <= level * (1 + 1e-9)
+
+    def by_values(self, histogram: Histogram) -> str | None:
+        totals = histogram.sums.total()
+        sizes = totals.class_weights
+        half_a_mean_class = sizes.sum() / np.count_nonzero(sizes) / 2
+        is_rare = (sizes > 0) & (sizes <= half_a_mean_class)
+        rare = np.flatnonzero(is_rare & (totals.class_rows >= _LEAST_ROWS_OF_A_PATTERN))
+        for label in rare[:_MOST_RARE_CLASSES].tolist():
+            if self._picks_out(histogram, sizes, label):
+                return _RARE_CLASS
+        return None
+
+    def _picks_out(self, histogram: Histogram, sizes: Array, label: int) -> bool:
+        """Return whether some values hold nearly all of a class, and little of the others."""
+        shares = against_rest(histogram.sums.class_weights, label) / against_rest(sizes, label)
+        leads = shares[:, 1] - shares[:, 0]
+        is_marked, log_choices = _slots_with_most_lead(histogram, leads)
+        if 1 - leads[is_marked].sum() > _SEPARATION_LEFT * self.slack:
+            return False
+        if not self._needs_proof:
+            return True
+        rows = against_rest(histogram.sums.class_rows, label)
+        table = np.stack([rows[is_marked].sum(axis=0), rows[~is_marked].sum(axis=0)])
+        log_choices = min(log_choices, len(leads) * math.log(2)) + math.log(self.columns)
+        return significance.evidence_in_counts(table) - log_choices >= -math.log(_LEVEL)
+
+
+def _slots_with_most_lead(histogram: Histogram, leads: Array) -> tuple[Array, float]:
+    """Return the slots whose leads have the largest sum, and the log of the ways to pick them.
+
+    The cells of an ordered column must form one interval.
+    """
+    is_marked = leads > 0
+    cells = len(histogram.low)
+    if not histogram.ordered or not cells:
+        return is_marked, int(is_marked.sum()) * math.log(len(leads))
+    running = np.concatenate([[0], np.cumsum(leads[:cells])])
+    end = int((running - np.minimum.accumulate(running)).argmax())
+    start = int(running[: end + 1].argmin())
+    is_marked[:cells] = False
+    is_marked[start:end] = True
+    return is_marked, 2 * math.log(cells + 1) + len(leads) - cells
+
+
+def _hypergeometric_chance(table: Array) -> float:
+    """Return the chance of a table given its margins, which is nearly all of an extreme tail."""
+    above = [*table.sum(axis=0), *table.sum(axis=1)]
+    below = [*table.ravel(), table.sum()]
+    return math.exp(sum(math.lgamma(n + 1) for n in above) - sum(math.lgamma(n + 1) for n in below))
+
+
+class NumberLeakChecks(LeakChecks):
+    """These are the leak checks for a numeric target."""
+
+    needs_fine_cells = True
+
+    def _presence_tells(self, missing: Sums, present: Sums, totals: Sums) -> bool:
+        explained = _adjusted_r2(
+            MomentSums.stacked([MomentSums.of(missing), MomentSums.of(present)])
+        )
+        is_enough = bool(totals.rows >= _LEAST_ROWS_OF_A_NUMBER)
+        return is_enough and explained >= 1 - _VARIANCE_LEFT_BY_PRESENCE * self.slack
+
+    def by_values(self, histogram: Histogram) -> str | None:
+        if histogram.rows.sum() < _LEAST_ROWS_OF_A_NUMBER:
+            return None
+        is_filled = histogram.rows > 0
+        cells, rows = MomentSums.of(histogram.cells[is_filled]), histogram.rows[is_filled]
+        if self._explains_the_target(histogram, cells, rows):
+            return NEAR_PERFECT
+        # A heavy tail hides a copy from that test, but not from the order of single rows.
+        if histogram.ordered and self._is_in_order(cells[(rows == 1) & (cells.weight > 0)]):
+            return NEAR_PERFECT
+        return None
+
+    def _explains_the_target(self, histogram: Histogram, cells: MomentSums, rows: Array) -> bool:
+        if histogram.ordered:
+            runs = int(min(rows.sum() // _ROWS_IN_A_RUN, _MOST_RUNS))
+            cells = merge_runs(cells, even_starts(rows, runs))
+        groups = MomentSums.concatenated([cells, MomentSums.of(histogram.special_and_missing)])
+        return _adjusted_r2(groups) >= 1 - _VARIANCE_LEFT_BY_VALUES * self.slack
+
+    def _is_in_order(self, single_rows: MomentSums) -> bool:
+        """Return whether the target nearly always rises from one row to the next, or falls."""
+        steps = np.sign(np.diff(single_rows.deviations / single_rows.weight))
+        if len(steps) < _LEAST_ROWS_OF_A_NUMBER:
+            return False
+        return bool(abs(steps.mean()) >= 1 - _DISORDER * self.slack)
+
+
+def _adjusted_r2(groups: MomentSums) -> float:
+    """Return the share of the variance that the groups explain, allowing for their number."""
+    groups = groups[groups.weight > 0]
+    rows, weights = groups.rows.sum(), groups.weight
+    squares = groups.squares.sum()
+    about_the_mean = squares - groups.deviations.sum() ** 2 / weights.sum()
+    if about_the_mean <= _CANCELLED * squares or rows < 2 * len(groups):
+        return 0.0
+    within_groups = (groups.squares - groups.deviations**2 / weights).sum()
+    return float(1 - within_groups / (rows - len(groups)) / (about_the_mean / (rows - 1)))

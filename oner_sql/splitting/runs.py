@@ -1,123 +1,189 @@
-"""The best runs of neighbouring cells for any objective, within limits on their number and size."""
+"""The search for the best runs of neighbouring cells, under any criterion."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from oner_sql.schema.ordinals import Array
-from oner_sql.splitting.criteria.base import Criterion, Likelihood
 from oner_sql.splitting.histogram import even_starts, sum_runs
 
-_EDGES = 96
+# With more cells than this, runs are first made of about this many blocks with equal rows.
+_BLOCKS = 96
+# The first and the last block are halved this many times, to find a rare group at either end.
+_TAIL_HALVINGS = 5
 _MOST_HINTS = 200
 # The search for more runs stops after this many that bring nothing.
 _PATIENCE = 4
 
 
-@dataclass(frozen=True)
-class Runs:
-    """Cells to cut into runs. A cutting is the first cell of each run but the first."""
+class Scorer(Protocol):
+    """A scorer is the part of a criterion that this search needs."""
 
-    objective: Criterion
+    def score(self, statistics: Array) -> Array: ...
+
+    def net(self, gain: float, extra_rules: int) -> float: ...
+
+
+class GroupLimits(NamedTuple):
+    """Group limits say how many intervals or sets of levels there may be, and how small."""
+
+    most: int
+    # It is met only where it can be, but then even at a loss.
+    fewest: int = 1
+    min_rows: float = 0
+
+
+@dataclass(frozen=True, eq=False)
+class RunSearch:
+    """A run search cuts a row of cells into the runs that have the best net gain.
+
+    It gives its answer as starts: the first cell of each run but the first.
+    """
+
+    scorer: Scorer
+    # Both are by cell.
     statistics: Array
     rows: Array
-    least_rows: float = 0
+    limits: GroupLimits
 
-    def best(self, most: int, least: int = 1, hints: Sequence[int] = ()) -> list[int]:
-        """At least `least` runs, where that can be had. `hints` are places worth trying."""
+    def best_starts(self, hints: Sequence[int] = ()) -> list[int]:
+        """Return the starts of the best runs. `hints` are starts that are worth trying."""
         cells = len(self.rows)
-        if most < 2 or cells < 2:
+        if self.limits.most < 2 or cells < 2:
             return []
-        sums, rows = _running(self.statistics), _running(self.rows)
-        if most == 2:
-            cut = self._best_cut(sums, rows, 0, cells)
-            options = [[]] if cut is None else [[cut]] if least > 1 else [[], [cut]]
-            return max(options, key=lambda starts: self.net(starts))
-        if cells <= _EDGES:
-            return self._programme(sums, rows, np.arange(cells + 1), most, least)
-        # A rare group at either end is narrower than an even run.
-        tails = np.searchsorted(rows, rows[-1] / _EDGES / 2.0 ** np.arange(1, 6))
-        far_tails = np.searchsorted(rows, rows[-1] - rows[-1] / _EDGES / 2.0 ** np.arange(1, 6))
-        hinted = np.array(hints[:: len(hints) // _MOST_HINTS + 1], dtype=np.intp)
-        edges = np.concatenate(
-            [[0, cells], even_starts(self.rows, _EDGES), tails, far_tails, hinted]
-        )
-        starts = self._programme(sums, rows, np.unique(edges), most, least)
-        refined = self._refined(sums, rows, starts)
-        if refined == starts:
+        if self.limits.most == 2:
+            return self._best_single_start()
+        if cells <= _BLOCKS:
+            return self._best_at_edges(np.arange(cells + 1))
+        edges = self._block_edges(hints)
+        starts = self._best_at_edges(edges)
+        moved = self._moved_to_best_places(starts)
+        if moved == starts:
             return starts
-        # A step inside an even run took two cuts, and now needs one.
-        edges = np.unique(np.concatenate([edges, refined]))
-        return self._refined(sums, rows, self._programme(sums, rows, edges, most, least))
+        # A step inside a block took two cuts, and now needs one.
+        edges = np.unique(np.concatenate([edges, moved]))
+        return self._moved_to_best_places(self._best_at_edges(edges))
 
-    def among(self, allowed: Array, most: int, least: int = 1) -> list[int]:
-        """The same, where runs may begin only at the allowed cells."""
+    def best_starts_among(self, allowed: Array) -> list[int]:
+        """Return the best starts, where runs may begin only at the allowed cells."""
         merged = replace(
             self, statistics=sum_runs(self.statistics, allowed), rows=sum_runs(self.rows, allowed)
         )
-        return [int(allowed[start - 1]) for start in merged.best(most, least)]
+        return [int(allowed[start - 1]) for start in merged.best_starts()]
 
-    def monotonic(self, rises: bool, allowed: Array, most: int, least: int = 1) -> list[int]:
-        """Any runs of an isotonic regression's blocks are monotonic too."""
+    def best_monotonic_starts(
+        self, allowed: Array, trend: Callable[[Array], tuple[Array, Array]], rises: bool
+    ) -> list[int]:
+        """Return the best of the allowed starts under which predictions rise, or fall.
+
+        `trend` gives predictions and their weights. Any runs of the blocks of their isotonic
+        regression are monotonic too.
+        """
         from scipy.optimize import isotonic_regression
 
-        assert isinstance(self.objective, Likelihood)
-        trend, weight = self.objective.trend(sum_runs(self.statistics, allowed))
-        blocks = isotonic_regression(trend, weights=weight, increasing=rises).blocks
-        return self.among(allowed[blocks[1:-1] - 1], most, least)
+        predictions, weights = trend(sum_runs(self.statistics, allowed))
+        block_edges = isotonic_regression(predictions, weights=weights, increasing=rises).blocks
+        return self.best_starts_among(allowed[block_edges[1:-1] - 1])
 
-    def fits(self, starts: Sequence[int]) -> bool:
-        return bool(sum_runs(self.rows, np.array(starts)).min() >= self.least_rows)
+    def is_within_limits(self, starts: Sequence[int]) -> bool:
+        if len(starts) + 1 > self.limits.most:
+            return False
+        return bool(sum_runs(self.rows, np.array(starts)).min() >= self.limits.min_rows)
 
-    def net(self, starts: Sequence[int]) -> float:
-        score = self.objective.score
-        gain = score(sum_runs(self.statistics, np.array(starts))).sum() - score(
-            self.statistics.sum(axis=0)
-        )
-        return self.objective.net(float(gain), len(starts))
+    def net_gain(self, starts: Sequence[int]) -> float:
+        """Return what these runs gain over one run, less the charge for their rules."""
+        apart = self.scorer.score(sum_runs(self.statistics, np.array(starts))).sum()
+        together = self.scorer.score(self.statistics.sum(axis=0))
+        return self.scorer.net(float(apart - together), len(starts))
 
-    def _scores(self, statistics: Array, rows: Array) -> Array:
-        return np.where(rows >= max(self.least_rows, 1), self.objective.score(statistics), -np.inf)
+    @cached_property
+    def _statistics_before(self) -> Array:
+        return _running_totals(self.statistics)
 
-    def _best_cut(self, sums: Array, rows: Array, first: int, end: int) -> int | None:
-        inner = slice(first + 1, end)
-        scores = self._scores(sums[inner] - sums[first], rows[inner] - rows[first])
-        scores += self._scores(sums[end] - sums[inner], rows[end] - rows[inner])
-        return first + 1 + int(scores.argmax()) if np.isfinite(scores).any() else None
+    @cached_property
+    def _rows_before(self) -> Array:
+        return _running_totals(self.rows)
 
-    def _refined(self, sums: Array, rows: Array, starts: list[int]) -> list[int]:
-        """Each cut moved to its best place between its neighbours."""
+    def _run_scores(self, first: Array | slice | int, end: Array | slice | int) -> Array:
+        """Return the score of each run from `first` up to `end`, or -inf if it is too small."""
+        statistics = self._statistics_before[end] - self._statistics_before[first]
+        rows = self._rows_before[end] - self._rows_before[first]
+        is_large_enough = rows >= max(self.limits.min_rows, 1)
+        return np.where(is_large_enough, self.scorer.score(statistics), -np.inf)
+
+    def _best_single_start(self) -> list[int]:
+        start = self._best_start_between(0, len(self.rows))
+        if start is None:
+            return []
+        if self.limits.fewest > 1 or self.net_gain([start]) > self.net_gain([]):
+            return [start]
+        return []
+
+    def _best_start_between(self, first: int, end: int) -> int | None:
+        """Return the best place to cut one run in two, or None if the limits allow none."""
+        places = slice(first + 1, end)
+        scores = self._run_scores(first, places) + self._run_scores(places, end)
+        if not np.isfinite(scores).any():
+            return None
+        return first + 1 + int(scores.argmax())
+
+    def _block_edges(self, hints: Sequence[int]) -> Array:
+        """Return the places that are tried first, with 0 and the number of cells."""
+        rows_before = self._rows_before
+        tail_rows = rows_before[-1] / _BLOCKS / 2.0 ** np.arange(1, _TAIL_HALVINGS + 1)
+        edges = [
+            np.array([0, len(self.rows)]),
+            even_starts(self.rows, _BLOCKS),
+            np.searchsorted(rows_before, tail_rows),
+            np.searchsorted(rows_before, rows_before[-1] - tail_rows),
+            np.array(hints[:: len(hints) // _MOST_HINTS + 1], dtype=np.intp),
+        ]
+        return np.unique(np.concatenate(edges))
+
+    def _moved_to_best_places(self, starts: list[int]) -> list[int]:
+        """Return the starts with each, in turn, moved to its best place between its neighbours."""
         edges = [0, *starts, len(self.rows)]
-        for i in range(1, len(edges) - 1):
-            edges[i] = self._best_cut(sums, rows, edges[i - 1], edges[i + 1]) or edges[i]
+        for position in range(1, len(edges) - 1):
+            best = self._best_start_between(edges[position - 1], edges[position + 1])
+            if best is not None:
+                edges[position] = best
         return edges[1:-1]
 
-    def _programme(
-        self, sums: Array, rows: Array, edges: Array, most: int, least: int
-    ) -> list[int]:
-        """Dynamic programming over the number of runs, which begin and end at the edges."""
+    def _best_at_edges(self, edges: Array) -> list[int]:
+        """Return the best starts among the edges, by dynamic programming on the number of cuts."""
         first, end = np.triu_indices(len(edges), 1)
-        sums, rows = sums[edges], rows[edges]
         run_scores = np.full((len(edges), len(edges)), -np.inf)
-        run_scores[end, first] = self._scores(sums[end] - sums[first], rows[end] - rows[first])
-        # For each edge, the best score of the cells before it in the number of runs so far.
-        best, whole = run_scores[:, 0], float(self.objective.score(sums[-1]))
+        run_scores[end, first] = self._run_scores(edges[first], edges[end])
+        uncut_score = float(self.scorer.score(self._statistics_before[edges[-1]]))
+
+        # For each edge: the best score of the cells before it, with the number of cuts so far.
+        best_scores = run_scores[:, 0]
+        # For each number of cuts and each edge: the edge at which the last of those runs begins.
         last_starts: list[Array] = []
-        chosen, chosen_net = 0, self.objective.net(0, 0) if least < 2 else -np.inf
-        for cuts in range(1, min(most, len(edges) - 1)):
-            extended = run_scores + best
+        best_cuts = 0
+        best_net = self.scorer.net(0, 0) if self.limits.fewest < 2 else -np.inf
+        for cuts in range(1, min(self.limits.most, len(edges) - 1)):
+            extended = run_scores + best_scores
             last_starts.append(extended.argmax(axis=1))
-            best = extended[np.arange(len(edges)), last_starts[-1]]
-            if best[-1] == -np.inf or cuts > chosen + _PATIENCE:
+            best_scores = extended[np.arange(len(edges)), last_starts[-1]]
+            if best_scores[-1] == -np.inf or cuts > best_cuts + _PATIENCE:
                 break
-            if (net := self.objective.net(float(best[-1]) - whole, cuts)) > chosen_net:
-                chosen, chosen_net = cuts, net
-        path = [len(edges) - 1]
-        for starts in reversed(last_starts[:chosen]):
-            path.append(int(starts[path[-1]]))
-        return list(edges[path[:0:-1]].tolist())
+            net = self.scorer.net(float(best_scores[-1]) - uncut_score, cuts)
+            if net > best_net:
+                best_cuts = cuts
+                best_net = net
+
+        starts = []
+        edge = len(edges) - 1
+        for last_start in reversed(last_starts[:best_cuts]):
+            edge = int(last_start[edge])
+            starts.append(int(edges[edge]))
+        return starts[::-1]
 
 
-def _running(values: Array) -> Array:
-    return np.concatenate([np.zeros((1, *values.shape[1:])), np.cumsum(values, axis=0)])
+def _running_totals(by_cell: Array) -> Array:
+    """Return the total of the cells before each cell, and then that of them all."""
+    return np.concatenate([np.zeros((1, *by_cell.shape[1:])), np.cumsum(by_cell, axis=0)])

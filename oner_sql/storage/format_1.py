@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from oner_sql.metrics import significance
+from oner_sql.metrics.sums import ClassSums
 from oner_sql.storage.checks import require
 
 Json = dict[str, Any]
@@ -127,5 +128,9 @@ def _p_value(rules: list[Json], cuts: int, columns: int) -> float:
         tried.append((np.stack([first, below[-1] - first]), 1))
     searched = math.log(2 * columns)
     return min(
-        significance.p_value(t, searched + significance.log_cuttings(rows, n)) for t, n in tried
+        significance.p_value(
+            significance.evidence_for_classes(ClassSums(groups)),
+            searched + significance.log_cuttings(rows, cuts_made),
+        )
+        for groups, cuts_made in tried
     )

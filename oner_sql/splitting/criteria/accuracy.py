@@ -1,81 +1,212 @@
-"""OneR's own objective: the weight of the rows that the rules get right."""
+"""OneR's own criterion: the weight of the rows that the rules get right."""
 
 import math
+from dataclasses import replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
-from oner_sql.metrics.tally import ROWS, WEIGHT
+from oner_sql.metrics.sums import Sums
 from oner_sql.schema.columns import Value
 from oner_sql.schema.ordinals import Array
-from oner_sql.splitting.criteria.base import Criterion, Likelihood
+from oner_sql.splitting import bounds
+from oner_sql.splitting.bounds import CutLimits, GainEstimate
+from oner_sql.splitting.criteria.classification import ClassCriterion
 from oner_sql.splitting.criteria.entropy import Entropy
-from oner_sql.splitting.methods.optimal import cut_penalty, on_grid
+from oner_sql.splitting.groupings import MISSING, Grouping, IntervalGrouping, LevelGrouping
+from oner_sql.splitting.histogram import Histogram
+from oner_sql.splitting.methods import optimal, points
+from oner_sql.splitting.runs import GroupLimits, RunSearch
 
-_MASS_BITS = 40
-# A rule that gains less is not worth reading, however sure it is.
+# A rule that gains less than this share of the table's penalty is not worth reading, however sure.
 _LEAST_SHARE_OF_PENALTY = 1 / 3
+# With more levels, OneR ranks a column by its leave-one-out count, so that memorising loses.
+_TRUSTED_LEVELS = 20
+# A column that removes this share of the errors may be a leak.
+_ERRORS_REMOVED_BY_A_LEAK = 0.75
+# Below this ratio of the commonest class to the rarest, balancing the classes changes little.
+_IMBALANCE = 1.5
 
 
-class Accuracy(Criterion):
-    predicts = "class"
+class Accuracy(ClassCriterion):
+    """Accuracy scores a group by its heaviest class. Its statistics are the weighted counts."""
 
-    def statistics(self, tally: Array) -> Array:
-        if self.class_weight is None and tally.shape[-2] == 1:
-            return tally[..., ROWS, :]
-        # On a binary grid, sums are exact, and the order in which the engine added is forgotten.
-        total = float(self.root[WEIGHT] @ self.rows_per_weight)
-        step = 2.0 ** (math.frexp(total)[1] - _MASS_BITS)
-        return np.asarray(np.round(tally[..., WEIGHT, :] * self.rows_per_weight / step) * step)
+    refinement_reach = 4
+
+    def statistics(self, sums: Sums) -> Array:
+        return self.weighted_counts(sums)
 
     def score(self, statistics: Array) -> Array:
         return np.asarray(statistics.max(axis=-1))
 
-    def predict(self, tally: Array) -> Value:
-        is_node = np.array_equal(tally, self.node)
-        return self.target.classes[
-            self.majority if is_node else int(self.statistics(tally).argmax())
-        ]
+    def predict(self, sums: Sums) -> Value:
+        if np.array_equal(sums.array, self.node.array):
+            return self.target.classes[self.majority]
+        return self.target.classes[int(self.statistics(sums).argmax())]
 
     @cached_property
-    def total(self) -> float:
+    def _total(self) -> float:
         return float(self.statistics(self.node).sum())
-
-    @cached_property
-    def majority(self) -> int:
-        """The heaviest class. Balanced classes are all as heavy, so the commonest wins there."""
-        is_level = self.class_weight == "balanced" and np.array_equal(self.node, self.root)
-        return int((self.node[WEIGHT] if is_level else self.statistics(self.node)).argmax())
 
     @property
     def loss(self) -> float:
-        return self.total - self.leaf_score
+        return self._total - self.leaf_score
+
+    def ranking_score(self, gain: float) -> float:
+        """Return the accuracy that is left after the charges."""
+        return (self.leaf_score + gain) / self._total
+
+    @cached_property
+    def likelihood(self) -> Entropy:
+        return self.recast(Entropy)
+
+    def balanced_alternative(self) -> Self | None:
+        weights = self.node.class_weights
+        is_lopsided = weights.max() >= _IMBALANCE * weights[weights > 0].min()
+        if self.class_weight is None and is_lopsided:
+            return replace(self, class_weight="balanced")
+        return None
+
+    # Charges
 
     @cached_property
     def penalty(self) -> float:
-        """The table's, or less in a node whose few errors leave less to chance."""
-        classes = int(np.count_nonzero(self.root[WEIGHT]))
+        """The gain that an extra rule must beat. Nodes with few errors are charged less."""
+        classes = int(np.count_nonzero(self.root.class_weights))
         noise = self.scale.typical / self.scale.unit
-        table_errors, errors = (
-            float(m.sum() - m.max()) for m in map(self.statistics, (self.root, self.node))
-        )
-        table = cut_penalty(table_errors, classes, noise)
-        standard_error = on_grid(1 + math.sqrt(errors * noise / 2))
-        own = max(cut_penalty(errors, classes, noise), standard_error)
-        return min(table, max(own, on_grid(table * _LEAST_SHARE_OF_PENALTY)))
+        of_table = optimal.cut_penalty(self._errors(self.root), classes, noise)
+        errors = self._errors(self.node)
+        as_own_table = optimal.cut_penalty(errors, classes, noise)
+        standard_error = optimal.on_grid(1 + math.sqrt(errors * noise / 2))
+        least = optimal.on_grid(of_table * _LEAST_SHARE_OF_PENALTY)
+        return min(of_table, max(as_own_table, standard_error, least))
 
-    def level_charge(self, statistics: Array, groups: int) -> float:
-        """Stein's estimate of what picking each level's likelier class gains by chance."""
-        if groups < 2:
+    def _errors(self, sums: Sums) -> float:
+        counts = self.statistics(sums)
+        return float(counts.sum() - counts.max())
+
+    def level_charge(self, statistics: Array, sets: int) -> float:
+        """Return Stein's estimate of what picking each level's likelier class gains by chance."""
+        if sets < 2:
             return 0.0
         second, first = np.sort(statistics, axis=1)[:, -2:].T
-        spread = np.sqrt(np.maximum(first + second, 1e-9) * self.scale.typical / self.scale.unit)
-        optimism = spread * np.exp(-(((first - second) / spread) ** 2) / 2) * math.sqrt(2 / math.pi)
-        return round(float(optimism.sum()) * (1 - groups / len(statistics)), 6)
+        variance = np.maximum(first + second, 1e-9) * self.scale.typical / self.scale.unit
+        deviation = np.sqrt(variance)
+        z = (first - second) / deviation
+        optimism = deviation * np.exp(-(z**2) / 2) * math.sqrt(2 / math.pi)
+        return round(float(optimism.sum()) * (1 - sets / len(statistics)), 6)
 
-    def share(self, gain: float) -> float:
-        return (self.leaf_score + gain) / self.total
+    def net_of_only_split(self, gain: float, histogram: Histogram, groups: Sums) -> float:
+        """Return OneR's own net gain, in which levels and missing values get a rule for free."""
+        if histogram.ordered:
+            intervals = len(groups[len(histogram.special) : MISSING])
+            return self.net(gain, intervals - 1)
+        if np.count_nonzero(histogram.rows) > _TRUSTED_LEVELS:
+            return gain - self._memorised(histogram, groups)
+        return gain
+
+    def _memorised(self, histogram: Histogram, groups: Sums) -> float:
+        """Return the weight that turns wrong if each row is predicted by the rest of its level."""
+        counts = self.statistics(histogram.sums)
+        predicted = counts.argmax(axis=1)
+        right = np.arange(len(counts)), predicted
+        less_one_row = counts.copy()
+        less_one_row[right] -= counts[right] / np.maximum(histogram.sums.class_rows[right], 1)
+        has_other_rows = less_one_row.max(axis=1) > 0
+        by_the_rest = np.where(has_other_rows, less_one_row.argmax(axis=1), self.majority)
+        lost = float(counts[right] @ (by_the_rest != predicted))
+        # Only levels that share a rule by their own class have been memorised in full.
+        given_up = float(self.score(counts).sum() - self.score(self.statistics(groups)).sum())
+        return max(lost - given_up, 0.0)
+
+    # Searches
+
+    def grouping_without_limits(self, histogram: Histogram) -> Grouping:
+        """Return OneR's own rules: one for each level, or the best intervals of any number."""
+        if not histogram.ordered:
+            return LevelGrouping.each_alone(histogram)
+        cells, rows = self.filled_cells(histogram)
+        if not len(rows):
+            return IntervalGrouping()
+        starts = optimal.interval_starts(cells.statistics, self.penalty)
+        return IntervalGrouping(points.cuts_before(cells, starts))
+
+    def interval_starts(self, search: RunSearch) -> list[int]:
+        """Return the exact optimum if it is within the limits, and otherwise search near it."""
+        starts = optimal.interval_starts(search.statistics, self.penalty)
+        if search.is_within_limits(starts):
+            return starts
+        return search.best_starts(hints=starts)
+
+    def level_sets(self, statistics: Array, rows: Array, limits: GroupLimits) -> Array:
+        """Return each level's heaviest class, among the classes that are worth a rule."""
+        # Ties go to the first class in this order.
+        classes = np.argsort(-statistics.sum(axis=0), kind="stable")
+        while True:
+            classes = classes[np.unique(statistics[:, classes].argmax(axis=1))]
+            counts = statistics[:, classes]
+            sets = np.asarray(counts.argmax(axis=1))
+            unwanted = self._set_to_drop(counts, sets, rows, limits)
+            if unwanted is None:
+                return sets
+            classes = np.delete(classes, unwanted)
+
+    def _set_to_drop(
+        self, counts: Array, sets: Array, rows: Array, limits: GroupLimits
+    ) -> int | None:
+        """Return the weakest set, or None if all are within the limits and pay for their rules.
+
+        `counts` is by level and set: the level's count of the class that the set predicts.
+        """
+        set_count = int(counts.shape[1])
+        if set_count == 1:
+            return None
+        second, first = np.partition(counts, -2, axis=1)[:, -2:].T
+        worth = np.bincount(sets, first - second)
+        is_too_small = np.bincount(sets, rows) < limits.min_rows
+        # Of equally weak sets, the last goes.
+        weakest = set_count - 1 - int(np.where(is_too_small, -1, worth)[::-1].argmin())
+        if is_too_small.any() or set_count > limits.most or worth[weakest] <= self.penalty:
+            return weakest
+        return None
+
+    # Large tables
+
+    def counts_at_stake(self, sums: Sums) -> Array:
+        return self.statistics(sums)
+
+    @property
+    def gain_of_a_leak(self) -> float:
+        return _ERRORS_REMOVED_BY_A_LEAK * self.loss
+
+    def estimate_gain(self, coarse: Histogram, limits: CutLimits, spread: float) -> GainEstimate:
+        counts = self.statistics(coarse.sums)
+        gain = float(self.score(counts).sum() - counts[:, self._leaf_class].sum())
+        return GainEstimate(gain, float(self._bounds_by_tilt(counts, spread).min()))
+
+    def gain_bound(
+        self, fine: Histogram, coarse: Histogram, limits: CutLimits, spread: float
+    ) -> float:
+        by_tilt = self._bounds_by_tilt(self.statistics(coarse.sums), spread)
+        tilt = bounds.TILTS[int(by_tilt.argmin())]
+        counts = self.statistics(fine.sums)
+        (gains,) = bounds.tilted_gains(counts, self._leaf_class, np.array([tilt]))
+        # Ordered cells pay for each change of class. Every other slot takes its best for free.
+        ordered = len(fine.low) if fine.ordered else 0
+        bound = float(gains[ordered:].max(axis=1).sum()) + spread / tilt
+        if ordered:
+            bound += optimal.best_score(gains[:ordered], self.penalty)
+            bound += self.penalty * limits.uncharged
+        return bound
 
     @cached_property
-    def fork(self) -> Likelihood:
-        return self.recast(Entropy)
+    def _leaf_class(self) -> int:
+        """The class whose count is the node's `leaf_score`, which gains are measured from."""
+        return int(self.statistics(self.node).argmax())
+
+    def _bounds_by_tilt(self, counts: Array, spread: float) -> Array:
+        """Return the bound at each tilt, if every slot could have a rule for free."""
+        tilts = np.array(bounds.TILTS)
+        gains = bounds.tilted_gains(counts, self._leaf_class, tilts)
+        return np.asarray(gains.max(axis=2).sum(axis=1) + spread / tilts)

@@ -1,67 +1,89 @@
-"""The log-likelihood of class shares: of one class against the rest, or of them all."""
+"""The log-likelihood of class shares: of all the classes, or of one against the rest."""
 
 from functools import cached_property
 
 import numpy as np
 
 from oner_sql.metrics.stats import total_entropy
-from oner_sql.metrics.tally import WEIGHT, against_rest
+from oner_sql.metrics.sums import Sums, against_rest
 from oner_sql.rules.stats import tidy
 from oner_sql.schema.ordinals import Array
-from oner_sql.splitting.criteria.base import Likelihood
+from oner_sql.splitting import bounds
+from oner_sql.splitting.criteria.classification import ClassCriterion
+from oner_sql.splitting.criteria.likelihood import Likelihood, order_by
 
-# A level's rate is shrunk towards the node's by this many rows.
+# A level's class shares are shrunk towards the node's by this many rows.
 _PRIOR_ROWS = 2
-_CLASSES_TO_ORDER_BY = 4
+_CLASSES_TO_SORT_BY = 4
+_TINY = 1e-300
 
 
-class Entropy(Likelihood):
-    predicts = "rate"
+class Entropy(ClassCriterion, Likelihood):
+    """Entropy scores a group by how pure its classes are. Its statistics are their weights."""
 
-    def statistics(self, tally: Array) -> Array:
-        return np.asarray(tally[..., WEIGHT, :] * self.rows_per_weight)
+    def statistics(self, sums: Sums) -> Array:
+        return np.asarray(sums.class_weights * self.rows_per_weight)
 
     def score(self, statistics: Array) -> Array:
-        return self.rounded(-total_entropy(statistics), self.loss)
+        return self.rounded(-total_entropy(statistics))
 
-    def predict(self, tally: Array) -> float:
-        return tidy(float(tally[WEIGHT, self.target.positive] / tally[WEIGHT].sum()))
+    def predict(self, sums: Sums) -> float:
+        """Return the rate of the positive class."""
+        return tidy(float(sums.class_weights[self.target.positive] / sums.weight))
 
-    @property
-    def penalty(self) -> float:
-        return self.nats * self._freedom
-
-    @cached_property
-    def _freedom(self) -> int:
-        return max(int(np.count_nonzero(self.statistics(self.node))) - 1, 1)
+    def group_losses(self, groups: Sums) -> Array:
+        return total_entropy(self.statistics(groups))
 
     @cached_property
     def loss(self) -> float:
-        return tidy(float(total_entropy(self.statistics(self.node))))
+        return tidy(float(self.group_losses(self.node)))
 
     @cached_property
-    def _root_nats(self) -> float:
-        return tidy(float(total_entropy(self.statistics(self.root))))
+    def table_nats(self) -> float:
+        return tidy(float(self.group_losses(self.root)))
 
-    def level_charge(self, statistics: Array, groups: int) -> float:
-        return self.nats_for_levels(len(statistics), groups)
+    @cached_property
+    def penalty(self) -> float:
+        classes = int(np.count_nonzero(self.statistics(self.node)))
+        degrees_of_freedom = max(classes - 1, 1)
+        return self.nats_per_rule * degrees_of_freedom
 
-    def orders(self, statistics: Array) -> list[Array]:
-        overall = statistics.sum(axis=0) / max(statistics.sum(), 1e-300)
-        shares = (statistics + _PRIOR_ROWS * overall) / (
-            statistics.sum(axis=1, keepdims=True) + _PRIOR_ROWS
-        )
-        largest = np.argsort(-overall.round(9), kind="stable")[: np.count_nonzero(overall)]
-        if len(largest) <= 2:
-            return [shares[:, largest.max(initial=0)]]
-        by_likeliest = shares.argmax(axis=1) + shares.max(axis=1) / 2
-        return [*shares.T[largest[:_CLASSES_TO_ORDER_BY]], by_likeliest]
+    def level_charge(self, statistics: Array, sets: int) -> float:
+        return self.nats_for_levels(len(statistics), sets)
+
+    def sort_keys(self, statistics: Array) -> list[Array]:
+        """Return the share of one of two classes. With more classes no order is sure to be best.
+
+        The keys are then the shares of the largest classes, and each level's likeliest class.
+        """
+        overall = statistics.sum(axis=0) / max(statistics.sum(), _TINY)
+        sizes = statistics.sum(axis=1, keepdims=True)
+        shares = (statistics + _PRIOR_ROWS * overall) / (sizes + _PRIOR_ROWS)
+        largest_first = order_by(-overall)[: np.count_nonzero(overall)]
+        if len(largest_first) <= 2:
+            return [shares[:, largest_first.max(initial=0)]]
+        by_likeliest_class = shares.argmax(axis=1) + shares.max(axis=1) / 2
+        return [*shares.T[largest_first[:_CLASSES_TO_SORT_BY]], by_likeliest_class]
 
     def trend(self, statistics: Array) -> tuple[Array, Array]:
         weight = statistics.sum(axis=-1)
-        return statistics[..., -1] / np.maximum(weight, 1e-300), weight
+        return statistics[..., -1] / np.maximum(weight, _TINY), weight
+
+    def gain_in_sample(self, statistics: Array) -> float:
+        return float(self.score(statistics).sum() - self.score(statistics.sum(axis=0)))
+
+    def bound_from_sample(self, sample_gain: float, sample: Sums, spread: float) -> float:
+        in_sample = self.statistics(sample).sum(axis=0)
+        in_node = self.statistics(self.node)
+        is_present = in_node > 0
+        shares = in_node[is_present] / in_node.sum()
+        # The true gain is from the node's shares, which suit the sample less well than its own.
+        misfit = -float(in_sample[is_present] @ np.log(shares)) - float(total_entropy(in_sample))
+        return bounds.entropy_bound(sample_gain + misfit, float(shares.min()), spread)
 
 
 class BinaryEntropy(Entropy):
-    def statistics(self, tally: Array) -> Array:
-        return against_rest(super().statistics(tally), self.target.positive)
+    """Binary entropy knows two classes: all but the positive one, and the positive one."""
+
+    def statistics(self, sums: Sums) -> Array:
+        return against_rest(super().statistics(sums), self.target.positive)

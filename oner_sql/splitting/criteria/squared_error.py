@@ -2,80 +2,141 @@
 
 import math
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
-from oner_sql.metrics.tally import SQUARES, SUM, WEIGHT
-from oner_sql.rules.stats import Moments, tidy
+from oner_sql.metrics import significance
+from oner_sql.metrics.sums import MomentSums, Sums
+from oner_sql.rules.stats import tidy
 from oner_sql.schema.ordinals import Array
-from oner_sql.splitting import resolution
-from oner_sql.splitting.criteria.base import Likelihood
+from oner_sql.splitting import bounds, resolution
+from oner_sql.splitting.criteria.criterion import RankingFigures
+from oner_sql.splitting.criteria.likelihood import Likelihood
 from oner_sql.splitting.histogram import Histogram
+from oner_sql.splitting.leaks import NumberLeakChecks
 
+# A level's mean is shrunk towards the node's by this many rows.
 _PRIOR_ROWS = 2
 # Sums of squares that cancel to within this share hold nothing but rounding.
 _CANCELLED = 1e-11
+# A group with less than this share of the node's weight has none but for rounding.
+_NO_WEIGHT = 1e-12
+# Even perfect rules are taken to leave this share of the loss, so that they are charged something.
+_LEAST_LOSS_LEFT = 1e-7
+_LARGEST_EXPONENT = 50
+_TINY = 1e-300
 
 
 class SquaredError(Likelihood):
-    """Mass is (deviations from the node's mean, weight), and the score is the squares explained."""
+    """Squared error scores a group by the squares that its own mean explains.
 
-    predicts = "mean"
+    It works on `MomentSums`. A group's statistics are the sum of its deviations from the node's
+    mean, and its weight.
+    """
+
+    leak_checks = NumberLeakChecks
+    figures_without_split: ClassVar[RankingFigures] = {"r2": 0.0}
+
+    @cached_property
+    def _mean_deviation(self) -> float:
+        """The node's mean, less the centre that deviations are counted from."""
+        return float(MomentSums.of(self.node).deviations / self.node.weight)
+
+    @cached_property
+    def _size(self) -> float:
+        """The node's weight, in rows."""
+        return tidy(float(self.node.weight / self.scale.unit))
+
+    @cached_property
+    def _largest_deviation(self) -> float:
+        """The furthest that any row's target can be from the node's mean."""
+        low, high, centre = self.target_range
+        mean = centre + self._mean_deviation
+        return max(abs(low - mean), abs(high - mean))
+
+    def statistics(self, sums: Sums) -> Array:
+        weight = sums.class_weights[..., 0]
+        deviations = MomentSums.of(sums).deviations - weight * self._mean_deviation
+        return np.stack([deviations / self.scale.unit, weight / self.scale.unit], axis=-1)
+
+    def score(self, statistics: Array) -> Array:
+        deviations, weight = statistics[..., 0], statistics[..., 1]
+        if not self.loss:
+            return np.zeros_like(deviations)
+        weight = np.where(weight > _NO_WEIGHT * self._size, weight, np.inf)
+        return self.rounded(deviations**2 / weight)
+
+    def predict(self, sums: Sums) -> float:
+        return MomentSums.of(sums).to_stats(self.target_range.centre).mean
+
+    @cached_property
+    def loss(self) -> float:
+        node = MomentSums.of(self.node)
+        about_the_mean = float(node.squares - node.deviations * self._mean_deviation)
+        if about_the_mean > _CANCELLED * node.squares:
+            return float(f"{about_the_mean / self.scale.unit:.7g}")
+        return 0.0
+
+    def group_losses(self, groups: Sums) -> Array:
+        return np.asarray(MomentSums.of(groups).squared_errors / self.scale.unit)
+
+    def sort_keys(self, statistics: Array) -> list[Array]:
+        """Return each level's shrunken mean, in standard deviations from the node's."""
+        deviations, weight = statistics[:, 0], statistics[:, 1]
+        variance = self.loss / self._size
+        standard_deviation = math.sqrt(variance) if variance else 1.0
+        return [deviations / (weight + _PRIOR_ROWS) / standard_deviation]
+
+    def trend(self, statistics: Array) -> tuple[Array, Array]:
+        deviations, weight = statistics[..., 0], statistics[..., 1]
+        return deviations / np.maximum(weight, _TINY), weight
+
+    # Charges. The log-likelihood is minus half the rows times the logarithm of the squared error,
+    # so a charge in nats is a factor on the error that is left.
+
+    @property
+    def table_nats(self) -> float:
+        return tidy(float(self.root.weight / self.scale.unit / 2))
+
+    @property
+    def penalty(self) -> float:
+        return -self.loss * math.expm1(-2 * self.nats_per_rule / self._size)
+
+    def net(self, gain: float, extra_rules: int) -> float:
+        left = max(self.loss - gain, _LEAST_LOSS_LEFT * self.loss)
+        exponent = 2 * self.nats_per_rule * extra_rules / self._size
+        return self.loss - left * math.exp(min(exponent, _LARGEST_EXPONENT))
+
+    def level_charge(self, statistics: Array, sets: int) -> float:
+        levels = len(statistics)
+        degrees_of_freedom = self._size - levels
+        if degrees_of_freedom >= levels / 2:
+            within_levels = max(self.loss - float(self.score(statistics).sum()), 0)
+            variance = within_levels / degrees_of_freedom
+        else:
+            variance = self.loss / self._size
+        return 2 * variance * self.nats_for_levels(levels, sets)
+
+    # Large tables
 
     @staticmethod
     def cell_risks(histogram: Histogram, table_rows: int) -> resolution.CellRisks:
         return resolution.risks_for_numbers(histogram, table_rows)
 
-    @cached_property
-    def _mean(self) -> float:
-        return float(self.node[SUM, 0] / self.node[WEIGHT, 0])
+    def gain_in_sample(self, statistics: Array) -> float:
+        # The deviations are from the node's true mean, so the score of one leaf is zero.
+        return float(self.score(statistics).sum())
 
-    @cached_property
-    def _rows(self) -> float:
-        return tidy(float(self.node[WEIGHT, 0] / self.scale.unit))
+    def bound_from_sample(self, sample_gain: float, sample: Sums, spread: float) -> float:
+        return bounds.squared_error_bound(sample_gain, self._largest_deviation, spread)
 
-    def statistics(self, tally: Array) -> Array:
-        weight = tally[..., WEIGHT, 0]
-        centred = tally[..., SUM, 0] - weight * self._mean
-        return np.stack([centred / self.scale.unit, weight / self.scale.unit], axis=-1)
+    # Figures that are shown
 
-    def score(self, statistics: Array) -> Array:
-        weight = np.where(statistics[..., 1] > 1e-12 * self._rows, statistics[..., 1], np.inf)
-        return self.rounded(statistics[..., 0] ** 2 / weight * (self.loss > 0), self.loss)
+    def log_bayes_factor(self, groups: Sums, row_weight: float) -> float:
+        moments = MomentSums.of(groups)
+        return significance.evidence_for_means(moments, row_weight, self._largest_deviation)
 
-    def predict(self, tally: Array) -> float:
-        stats = self.stats(tally)
-        assert isinstance(stats, Moments)
-        return stats.mean
-
-    @cached_property
-    def loss(self) -> float:
-        squares = self.node[SQUARES, 0]
-        spread = squares - self.node[SUM, 0] * self._mean
-        return float(f"{spread / self.scale.unit:.7g}") if spread > _CANCELLED * squares else 0.0
-
-    @property
-    def _root_nats(self) -> float:
-        return tidy(float(self.root[WEIGHT, 0] / self.scale.unit / 2))
-
-    @property
-    def penalty(self) -> float:
-        return -self.loss * math.expm1(-2 * self.nats / self._rows)
-
-    def net(self, gain: float, extra_rules: int) -> float:
-        """The charge is in proportion to the error that is left, which is the noise."""
-        left = max(self.loss - gain, 1e-7 * self.loss)
-        return self.loss - left * math.exp(min(2 * self.nats * extra_rules / self._rows, 50))
-
-    def level_charge(self, statistics: Array, groups: int) -> float:
-        left = max(self.loss - float(self.score(statistics).sum()), 0)
-        spare = self._rows - len(statistics)
-        variance = left / spare if spare >= len(statistics) / 2 else self.loss / self._rows
-        return 2 * variance * self.nats_for_levels(len(statistics), groups)
-
-    def orders(self, statistics: Array) -> list[Array]:
-        spread = math.sqrt(self.loss / self._rows) or 1.0
-        return [statistics[:, 0] / (statistics[:, 1] + _PRIOR_ROWS) / spread]
-
-    def trend(self, statistics: Array) -> tuple[Array, Array]:
-        return statistics[..., 0] / np.maximum(statistics[..., 1], 1e-300), statistics[..., 1]
+    def ranking_figures(self, groups: Sums) -> RankingFigures:
+        explained = float(self.score(self.statistics(groups)).sum())
+        return {"r2": min(self.ranking_score(explained), 1.0)}

@@ -1,7 +1,7 @@
 """The first look at the target, which finds its classes or its range."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -22,11 +22,11 @@ from oner_sql.rules.tests import intervals
 from oner_sql.schema import limits
 from oner_sql.schema.columns import Column, Kind, Ordinal
 from oner_sql.schema.options import Options
-from oner_sql.splitting import choosing
-from oner_sql.splitting.candidates import Goal
 from oner_sql.splitting.criteria import Accuracy
+from oner_sql.splitting.criteria.criterion import TargetRange
 from oner_sql.splitting.histogram import Histogram
 from oner_sql.splitting.methods import METHODS, points
+from oner_sql.splitting.splitters.standalone import PublishedSplitter
 from oner_sql.splitting.weights import WeightScale
 from oner_sql.sql import profiling, row_keys
 from oner_sql.sql.counting import Rows
@@ -53,8 +53,7 @@ class TargetRows:
     counter: RowCounter
     scale: WeightScale
     rows_without_target: int
-    centre: float | None = None
-    ends: tuple[float, float] = (0.0, 0.0)
+    target_range: TargetRange = field(default_factory=TargetRange)
 
 
 class _FirstLook(NamedTuple):
@@ -234,11 +233,11 @@ class _TargetReader:
     def _cuts_into_classes(
         self, histogram: Histogram, counter: RowCounter, scale: WeightScale
     ) -> list[Ordinal]:
-        totals = counter.totals[0, 0].array
-        goal = Goal(Accuracy(NO_TARGET, totals, totals, scale), self._cutting_options)
-        split = choosing.best_split(histogram, goal)
-        cuts = [] if isinstance(split, str) else split.partition.cuts
-        return points.without_empty_bins(choosing.cells_of(histogram, goal)[0], cuts)
+        totals = counter.totals[0, 0]
+        criterion = Accuracy(NO_TARGET, totals, totals, scale)
+        split = PublishedSplitter(criterion, self._cutting_options).best_split(histogram)
+        cells, _ = criterion.filled_cells(histogram)
+        return points.without_empty_bins(cells, [] if split is None else split.grouping.cuts)
 
     def _cut_target(self, cuts: list[Ordinal]) -> Target:
         values = tuple(map(self.predicted.kind.to_value, cuts))
@@ -281,7 +280,7 @@ class _TargetReader:
             deviation=row_keys.deviation_from_centre(self.engine.writer, self.predicted, centre),
         )
         rows = self._target_rows(Target(self.column), counter, found)
-        return replace(rows, objective=objective, centre=centre, ends=(low, high))
+        return replace(rows, objective=objective, target_range=TargetRange(low, high, centre))
 
     def _target_rows(self, target: Target, counter: RowCounter, found: Labels) -> TargetRows:
         return TargetRows(

@@ -1,0 +1,128 @@
+"""The command `bin`: every column's own bins, with no choice among the columns."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TypeAlias
+
+from oner_sql.counting.roles import ColumnSetup
+from oner_sql.errors import InputError, quoted
+from oner_sql.learning import assembling, remarks
+from oner_sql.learning.search import ColumnSearch
+from oner_sql.learning.standings import Choice
+from oner_sql.learning.training import TrainingSet, prepare
+from oner_sql.predictions import PREDICTORS
+from oner_sql.results.bins import Bins
+from oner_sql.rules.clauses import IsMissing, OneOf, Range
+from oner_sql.rules.tree import Tree
+from oner_sql.schema.checks import as_tuple
+from oner_sql.schema.columns import Column, find_column
+from oner_sql.schema.options import Options
+from oner_sql.sources.source import Source
+from oner_sql.splitting.splitters.from_options import splitter_for_bins
+
+# The user's names for the bins: one list for every ordered column, or a list for each column.
+BinLabels: TypeAlias = Sequence[str] | Mapping[str, Sequence[str]] | None
+
+_LEVELS_ARE_NOT_BINNED = "levels, which only --objective rate or mean groups"
+
+
+def search_bins(training: TrainingSet) -> tuple[ColumnSearch, Choice]:
+    """Return the bins of every usable column, and the search that holds their counts."""
+    search = ColumnSearch(training.root, is_screened=False)
+    splitter = splitter_for_bins(training.criterion(), training.options, training.setup.constraints)
+    (choice,) = search.choose([splitter], training.usable_features())
+    for split in choice.ranking:
+        splitter.check_given_cuts(split)
+    return search, choice
+
+
+def bin_columns(source: Source, setup: ColumnSetup, options: Options, labels: BinLabels) -> Bins:
+    """Return the bins of each column that can have any, as a tree of one split."""
+    wanted = _columns_to_bin(setup, options)
+    unwanted = [column.name for column in setup.roles.features if column not in wanted]
+    # As in R, rows that lack any value are omitted, so the other columns still matter then.
+    if options.missing != "omit":
+        setup = replace(setup, roles=replace(setup.roles, features=wanted))
+    training = prepare(source, setup, options)
+
+    search, choice = search_bins(training)
+    splits = {split.column: split for split in choice.ranking}
+    trees = {
+        column.name: assembling.tree_of_split(training, search, choice.splitter, splits[column])
+        for column in wanted
+        if column in splits
+    }
+    given = _labels_by_column(labels, wanted, setup)
+    skipped = remarks.skipped_columns(training, [choice])
+    return Bins(
+        trees=trees,
+        labels={name: _bin_labels(name, tree, given.get(name)) for name, tree in trees.items()},
+        columns=tuple(source.columns),
+        skipped=skipped | dict.fromkeys(unwanted, _LEVELS_ARE_NOT_BINNED),
+        left_out=training.left_out,
+        dialect=source.engine.dialect.name,
+        reading=source.reading,
+        notes=(*source.notes, *remarks.lookalikes(training)),
+    )
+
+
+def _columns_to_bin(setup: ColumnSetup, options: Options) -> list[Column]:
+    """Return the features that get bins. Levels are grouped by a number, or as the user says."""
+    if PREDICTORS[options.objective].is_numeric:
+        columns = list(setup.roles.features)
+    else:
+        columns = [
+            column
+            for column in setup.roles.features
+            if setup.treatment.is_ordered(column) or column in setup.constraints.level_sets
+        ]
+    if not columns:
+        raise InputError(
+            "there is no column of numbers, dates or times to bin; check --features, "
+            "or group levels with --objective rate"
+        )
+    return columns
+
+
+def _labels_by_column(
+    labels: BinLabels, columns: Sequence[Column], setup: ColumnSetup
+) -> dict[str, Sequence[str]]:
+    if labels is None:
+        return {}
+    if isinstance(labels, Mapping):
+        return {
+            find_column(columns, name, "binned column").name: own for name, own in labels.items()
+        }
+    return {column.name: labels for column in columns if setup.treatment.is_ordered(column)}
+
+
+def _bin_labels(name: str, tree: Tree, given: Sequence[str] | None) -> tuple[str | None, ...]:
+    """Return a label for each rule. Special values keep their spelling, and missing ones get None.
+
+    The user's labels are for the intervals, or for the sets of levels.
+    """
+    split = tree.first_split
+    assert split is not None
+    clauses = [rule.path[split.feature][0] for rule in tree.rules]
+    labels = [None if clause == IsMissing() else clause.label() for clause in clauses]
+    if given is None:
+        return tuple(labels)
+
+    given = as_tuple(given)
+    nameable = Range if split.ordered else OneOf
+    positions = [index for index, clause in enumerate(clauses) if isinstance(clause, nameable)]
+    if len(given) != len(positions):
+        raise InputError(
+            f"{quoted(name)} has {len(positions)} bins, but there are {len(given)} labels; "
+            "give one label per bin, or choose the columns with --features"
+        )
+    for position, label in zip(positions, given, strict=True):
+        labels[position] = str(label)
+    commonest, bins = Counter(labels).most_common(1)[0]
+    if bins > 1:
+        raise InputError(
+            f"{bins} bins of {quoted(name)} would have the label {quoted(commonest)}; give each "
+            "its own, or join bins with --cuts"
+        )
+    return tuple(labels)

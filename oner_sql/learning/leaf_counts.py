@@ -1,0 +1,75 @@
+"""The counts by leaf that can be made only once a tree is known."""
+
+from dataclasses import replace
+
+import numpy as np
+from msgspec import structs
+
+from oner_sql.errors import SourceChangedError
+from oner_sql.evaluating.tally import rows_by_rule
+from oner_sql.learning.assembling import LearnedTree
+from oner_sql.learning.training import TrainingSet
+from oner_sql.metrics.sums import Sums
+from oner_sql.rules import nodes
+from oner_sql.rules.nodes import Leaf
+from oner_sql.rules.tree import Tree
+from oner_sql.sql import row_keys
+
+
+def with_errors(training: TrainingSet, learned: LearnedTree, held_out: int | None) -> LearnedTree:
+    """Return the tree with any sums that are about its own predictions, such as absolute errors.
+
+    Those take one more count. Deviations in the held-out sums are then from the predictions too.
+    """
+    if not training.predictor.sums.error_terms:
+        return learned
+    tree = learned.tree
+    centres = tree.levels.tolist()
+    by_leaf_and_fold = _count_about_leaves(training, tree, centres)
+    if held_out is None:
+        by_leaf = by_leaf_and_fold.total(axis=1)
+    else:
+        by_leaf = by_leaf_and_fold.without(held_out, axis=1).total(axis=1)
+    if by_leaf.rows.tolist() != [place.leaf.stats.rows for place in tree.places]:
+        raise SourceChangedError
+
+    positions = iter(tree.positions)
+
+    def completed(leaf: Leaf) -> Leaf:
+        position = next(positions)
+        stats = by_leaf[position].with_errors(leaf.stats, centres[position])
+        return structs.replace(leaf, stats=stats)
+
+    tree = replace(tree, root=nodes.with_leaves(tree.root, completed))
+    return LearnedTree(tree, None if held_out is None else by_leaf_and_fold[:, held_out])
+
+
+def _count_about_leaves(training: TrainingSet, tree: Tree, centres: list[float]) -> Sums:
+    """Return every term's sum by leaf and fold, with deviations from each leaf's own centre."""
+    writer, predicted = training.source.engine.writer, training.target_rows.predicted
+    counter = training.root.counter.regrouped(
+        deviation=row_keys.deviation_from_leaf(writer, predicted, tree, centres),
+        terms=tuple(training.predictor.sums.terms),
+        node=row_keys.leaf_position(writer, tree),
+        nodes=len(centres),
+    )
+    return counter.totals
+
+
+def with_rows_left_out(training: TrainingSet, learned: LearnedTree) -> Tree:
+    """Return the tree with each leaf's count of the source's rows that were not learned from.
+
+    An audit compares with all the rows of the source, those held out or left out included.
+    """
+    tree, held_out = learned
+    if training.left_out:
+        left_out = rows_by_rule(training.source.engine, training.scan, tree) - tree.population
+    elif held_out is not None:
+        left_out = held_out.rows
+    else:
+        left_out = np.zeros(len(tree.places))
+    if (left_out < 0).any():
+        raise SourceChangedError
+    rows = iter(left_out[tree.positions].astype(int).tolist())
+    root = nodes.with_leaves(tree.root, lambda leaf: structs.replace(leaf, left_out=next(rows)))
+    return replace(tree, root=root)

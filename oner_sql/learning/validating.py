@@ -1,0 +1,48 @@
+"""Cross-validation: a tree is learned without each fold, and tested on that fold."""
+
+from collections.abc import Sequence
+
+from oner_sql.learning import assembling, leaf_counts, remarks
+from oner_sql.learning.growing import grow_trees
+from oner_sql.learning.search import ColumnSearch
+from oner_sql.learning.standings import Choice
+from oner_sql.learning.training import TrainingSet
+from oner_sql.results.evaluation import Evaluation, Fold
+from oner_sql.rules.tree import Tree
+
+
+def cross_validate(training: TrainingSet) -> Evaluation:
+    """Return the evaluation of all the folds' trees together, with a line for each fold."""
+    totals = training.totals
+    search = ColumnSearch(training.root, training.is_screened)
+    grown = grow_trees(training, search, range(len(totals)))
+
+    tested = []
+    folds = []
+    # ZeroR is the baseline that always predicts the heaviest class of the training rows.
+    zeror_accuracy = 0.0
+    for fold, (root, _) in enumerate(grown):
+        learned = assembling.pruned_tree(training, root, training.options.depth)
+        tree, held_out = leaf_counts.with_errors(training, learned, fold)
+        assert held_out is not None
+        tested.append((tree, held_out.array))
+        majority = root.criterion.majority
+        zeror_accuracy += totals.class_weights[fold, majority] / totals.class_weights.sum()
+        zeror_correct = int(totals.class_rows[fold, majority])
+        folds.append(Fold.of(tree, Evaluation.of([(tree, held_out.array)]), zeror_correct))
+
+    notes = _notes(training, [each.root_choice for each in grown], [tree for tree, _ in tested])
+    return Evaluation.of(
+        tested, folds=tuple(folds), zeror_accuracy=float(zeror_accuracy), notes=notes
+    )
+
+
+def _notes(
+    training: TrainingSet, choices: Sequence[Choice], trees: Sequence[Tree]
+) -> tuple[str, ...]:
+    notes = list(training.source.notes)
+    for reason, rows in training.left_out.items():
+        notes.append(f"{rows:,} rows with {reason} were left out.")
+    for name, reason in remarks.skipped_columns(training, choices).items():
+        notes.append(f"'{name}' was set aside: {reason}.")
+    return (*notes, *remarks.lookalikes(training), *remarks.repeated_rows(training, trees))

@@ -1,0 +1,72 @@
+"""What the criteria share whose target has classes."""
+
+import math
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from oner_sql.metrics import significance, stats
+from oner_sql.metrics.sums import ClassSums, Sums
+from oner_sql.schema.ordinals import Array
+from oner_sql.splitting import resolution
+from oner_sql.splitting.criteria.criterion import Criterion, RankingFigures
+from oner_sql.splitting.histogram import Histogram
+from oner_sql.splitting.leaks import ClassLeakChecks
+
+# Weighted counts keep this many binary digits of the table's total.
+_COUNT_BITS = 40
+
+
+class ClassCriterion(Criterion):
+    """A class criterion works on `ClassSums`: the rows and the weight of each class."""
+
+    leak_checks = ClassLeakChecks
+    figures_without_split: ClassVar[RankingFigures] = {"auc": 0.5, "information_value": 0.0}
+
+    def weighted_counts(self, sums: Sums) -> Array:
+        """Return, by group and class, the rows that the weights and class weights come to."""
+        if self.class_weight is None and not ClassSums.of(sums).is_weighted:
+            return sums.class_rows
+        # On a binary grid, sums are exact, and the order in which the engine added is forgotten.
+        step = self._grid_step
+        return np.asarray(np.round(sums.class_weights * self.rows_per_weight / step) * step)
+
+    @cached_property
+    def _grid_step(self) -> float:
+        total = float(self.root.class_weights @ self.rows_per_weight)
+        return 2.0 ** (math.frexp(total)[1] - _COUNT_BITS)
+
+    @cached_property
+    def majority(self) -> int:
+        """The position of the node's heaviest class.
+
+        At the root, balanced classes are all as heavy, so the commonest wins there.
+        """
+        if self.class_weight == "balanced" and np.array_equal(self.node.array, self.root.array):
+            return int(self.node.class_weights.argmax())
+        return int(self.weighted_counts(self.node).argmax())
+
+    @staticmethod
+    def cell_risks(histogram: Histogram, table_rows: int) -> resolution.CellRisks:
+        return resolution.risks_for_classes(histogram, table_rows)
+
+    def log_bayes_factor(self, groups: Sums, row_weight: float) -> float:
+        return significance.evidence_for_classes(groups, row_weight)
+
+    def ranking_figures(self, groups: Sums) -> RankingFigures:
+        """Return how well the groups do if each predicts its heaviest class."""
+        predicted = self.weighted_counts(groups).argmax(axis=1)
+        right = np.arange(len(predicted)), predicted
+        right_weights = groups.class_weights[right]
+        class_totals = groups.class_weights.sum(axis=0)
+        right_by_class = np.bincount(predicted, right_weights, len(class_totals))
+        return {
+            "correct": int(groups.class_rows[right].sum()),
+            "accuracy": float(right_weights.sum() / class_totals.sum()),
+            "balanced_accuracy": stats.mean_recall(right_by_class, class_totals),
+        }
+
+    def estimated_figures(self, groups: Sums, table_rows: float) -> RankingFigures:
+        figures = self.ranking_figures(groups)
+        return {**figures, "correct": round(figures["accuracy"] * table_rows)}

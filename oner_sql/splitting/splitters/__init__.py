@@ -1,0 +1,1 @@
+"""The splitters, one for each sort of search for a column's best split."""

@@ -1,0 +1,54 @@
+"""The choice of a splitter and of its limits, from the user's options and their defaults."""
+
+from dataclasses import replace
+
+from oner_sql.schema.options import Options
+from oner_sql.splitting.constraints import Constraints
+from oner_sql.splitting.criteria import Criterion
+from oner_sql.splitting.methods import METHODS
+from oner_sql.splitting.splitters.in_trees import TerminalSplitter
+from oner_sql.splitting.splitters.splitter import Splitter
+from oner_sql.splitting.splitters.standalone import (
+    BinSplitter,
+    OneRSplitter,
+    PublishedBinSplitter,
+    PublishedSplitter,
+)
+
+_DEFAULT_SHARE_OF_A_BIN = 0.05
+
+
+def max_rules(criterion: type[Criterion], options: Options) -> int | None:
+    """Return the limit on rules that holds, or None if there is none."""
+    return criterion.default_max_rules if options.max_rules is None else options.max_rules
+
+
+def splitter_for_rules(
+    criterion: Criterion, options: Options, constraints: Constraints, held_out: int | None = None
+) -> Splitter:
+    """Return the splitter for the root of a model."""
+    sort: type[Splitter]
+    if options.depth > 1:
+        sort = TerminalSplitter
+    elif METHODS[options.method].optimises:
+        sort = OneRSplitter
+    else:
+        sort = PublishedSplitter
+    most = max_rules(type(criterion), options)
+    min_rows = 0.0 if options.min_share is None else _rows_in(options.min_share, criterion)
+    return sort(criterion, options, constraints, most, min_rows, held_out=held_out)
+
+
+def splitter_for_bins(criterion: Criterion, options: Options, constraints: Constraints) -> Splitter:
+    """Return the splitter for each column's own bins."""
+    if options.unseen != "majority":  # bins take any value
+        options = replace(options, unseen="majority")
+    most = max_rules(type(criterion), options)
+    if not METHODS[options.method].optimises:
+        return PublishedBinSplitter(criterion.for_bins(), options, constraints, most)
+    share = _DEFAULT_SHARE_OF_A_BIN if options.min_share is None else options.min_share
+    return BinSplitter(criterion.for_bins(), options, constraints, most, _rows_in(share, criterion))
+
+
+def _rows_in(share: float, criterion: Criterion) -> float:
+    return round(float(share * float(criterion.node.rows)), 6)
