@@ -4,15 +4,26 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
+from msgspec import structs
 
 from oner_sql.metrics.arithmetic import Formula
 from oner_sql.rules.stats import ClassCounts, Moments, Stats, tidy
 from oner_sql.schema.ordinals import Array
 
 _MEAN_DIGITS = 11
+# Groups are pure if less than the first share of the rarer classes' rows are in mixed groups, or
+# if at most the second share of a number's squares is left within the groups.
+_MIXED_SHARE = 0.1
+_SQUARES_LEFT = 1e-9
+
+
+def against_rest(by_class: Array, position: int) -> Array:
+    """Return the last axis as two classes: all the others, and then the one at that position."""
+    own = by_class[..., position]
+    return np.stack([np.maximum(by_class.sum(axis=-1) - own, 0), own], axis=-1)
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -27,8 +38,33 @@ class Sums(ABC):
     # What is summed besides the rows and their weight: functions of a row's deviation from some
     # centre, each times the row's weight.
     terms: ClassVar[Mapping[str, Formula]] = {}
+    # Those of the terms that mean something only about a leaf's own prediction. They are zero
+    # while a tree grows, and take one more count once it is known.
+    error_terms: ClassVar[tuple[str, ...]] = ()
 
     array: Array
+
+    @classmethod
+    def terms_for_splitting(cls) -> tuple[str, ...]:
+        """Return the names of the terms that are counted while a tree grows."""
+        return tuple(name for name in cls.terms if name not in cls.error_terms)
+
+    @classmethod
+    def arranged(cls, rows: Array, terms: Mapping[str, Array], weight: Array | None) -> Array:
+        """Return what was counted in the order of the sum's axis, which comes first here."""
+        ordered = [rows]
+        for name in cls.terms:
+            ordered.append(terms[name] if name in terms else np.zeros(len(rows)))
+        if weight is not None:
+            ordered.append(weight)
+        elif cls.terms:
+            ordered.append(rows)
+        return np.array(ordered)
+
+    @classmethod
+    def of(cls, sums: "Sums") -> Self:
+        """Return the same sums as this type, for code that knows which terms they have."""
+        return cls(sums.array)
 
     @classmethod
     def concatenated(cls, parts: Sequence[Self]) -> Self:
@@ -56,6 +92,20 @@ class Sums(ABC):
         """Return the sums with the groups along an axis added together."""
         return type(self)(self.array.sum(axis=axis))
 
+    def with_array(self, array: Array) -> Self:
+        """Return sums of the same type for other groups."""
+        return type(self)(array)
+
+    def without(self, group: int, axis: int = 0) -> Self:
+        """Return the sums with one group along an axis left out."""
+        return type(self)(np.delete(self.array, group, axis=axis))
+
+    def added_by(self, owners: Array | Sequence[int], size: int) -> Self:
+        """Return `size` groups, each the total of the groups whose entry in `owners` names it."""
+        totals = np.zeros((size, *self.array.shape[1:]))
+        np.add.at(totals, owners, self.array)
+        return type(self)(totals)
+
     @property
     def class_rows(self) -> Array:
         """The rows, by group and class."""
@@ -80,10 +130,55 @@ class Sums(ABC):
     def to_stats(self, centre: float) -> Stats:
         """Return one group's sums as a leaf keeps them. Any deviations are from `centre`."""
 
+    @property
+    @abstractmethod
+    def target_totals(self) -> Array:
+        """By group and class, what gives the target's class shares or mean when over the weight."""
+
+    @abstractmethod
+    def groups_are_pure(self) -> bool:
+        """Return whether the rows within each group nearly all have the same target."""
+
+    def target_mean(self, centre: float) -> float | None:
+        """Return the mean of one group's target, or None if it is not a number."""
+        return None
+
+    def recentred(self, shifts: Array) -> Self:
+        """Return the sums with the centre of each group's deviations moved up by its shift."""
+        return self
+
+    def with_errors(self, stats: Stats, centre: float) -> Stats:
+        """Return a leaf's statistics, completed by these sums about its prediction `centre`."""
+        return stats
+
 
 @dataclass(frozen=True, eq=False, slots=True)
 class ClassSums(Sums):
     """The rows and the weight of each class."""
+
+    @classmethod
+    def with_a_class_per_group(cls, groups: Sums) -> Self:
+        """Return one group whose classes are these groups, which have one class each."""
+        return cls(np.array(groups.array[:, :, 0].T))
+
+    def of_classes(self, positions: Sequence[int]) -> Self:
+        """Return the sums of these classes, in this order."""
+        return type(self)(self.array[..., positions])
+
+    def against_rest(self, position: int) -> Self:
+        """Return the sums of two classes: all the others, and then the one at that position."""
+        return type(self)(against_rest(self.array, position))
+
+    @property
+    def target_totals(self) -> Array:
+        return self.class_weights
+
+    def groups_are_pure(self) -> bool:
+        by_class, rows = self.class_rows, self.rows
+        in_rarer_classes = rows - by_class[:, by_class.sum(axis=0).argmax()]
+        is_mixed = np.count_nonzero(by_class, axis=1) > 1
+        could_be_mixed = in_rarer_classes[rows > 1].sum()
+        return bool(in_rarer_classes[is_mixed].sum() < _MIXED_SHARE * could_be_mixed)
 
     @property
     def is_weighted(self) -> bool:
@@ -105,6 +200,7 @@ class MomentSums(Sums):
         "squares": lambda deviation, arithmetic: deviation * deviation,
         "distance": lambda deviation, arithmetic: arithmetic.call("abs", deviation),
     }
+    error_terms: ClassVar[tuple[str, ...]] = ("distance",)
 
     @property
     def deviations(self) -> Array:
@@ -120,6 +216,32 @@ class MomentSums(Sums):
     def absolute_deviations(self) -> Array:
         """The weighted sum of each group's absolute deviations; zero if it was not counted."""
         return self.array[..., 3, 0]
+
+    @property
+    def squared_errors(self) -> Array:
+        """The weighted sum of each group's squared deviations from its own mean."""
+        return np.asarray(self.squares - self.deviations**2 / np.maximum(self.weight, 1e-300))
+
+    @property
+    def target_totals(self) -> Array:
+        return self.deviations[..., None]
+
+    def groups_are_pure(self) -> bool:
+        return bool(self.squared_errors.sum() <= _SQUARES_LEFT * self.squares.sum())
+
+    def target_mean(self, centre: float) -> float:
+        return float(f"{centre + float(self.deviations / self.weight):.9g}")
+
+    def recentred(self, shifts: Array) -> Self:
+        deviations = self.deviations - shifts * self.weight
+        squares = np.maximum(self.squares - shifts * (self.deviations + deviations), 0)
+        moved = type(self)(self.array.copy())
+        moved.deviations[...] = deviations
+        moved.squares[...] = squares
+        return moved
+
+    def with_errors(self, stats: Stats, centre: float) -> Moments:
+        return structs.replace(self.to_stats(centre), mean=cast(Moments, stats).mean)
 
     def to_stats(self, centre: float) -> Moments:
         rows, deviations, squares, absolute, weight = self.array[:, 0].tolist()
