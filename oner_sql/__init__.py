@@ -10,9 +10,9 @@ if TYPE_CHECKING:
     from oner_sql.estimator import OneRClassifier as OneRClassifier
     from oner_sql.estimator import OneRRegressor as OneRRegressor
     from oner_sql.model import Model
+    from oner_sql.predictions.evaluation import Evaluation
     from oner_sql.results.audit import Audit
     from oner_sql.results.comparison import Comparison
-    from oner_sql.results.evaluation import Evaluation
     from oner_sql.results.ranking import Ranking
 
 # The estimators are left out, so that `import *` works without scikit-learn.
@@ -36,9 +36,10 @@ __all__ = [
 _HOMES = {
     **dict.fromkeys(("bin", "compare", "cross_validate", "fit", "load", "rank"), "api"),
     **dict.fromkeys(("OneRClassifier", "OneRRegressor"), "estimator"),
-    **{
-        name: f"results.{name.lower()}" for name in ("Audit", "Comparison", "Evaluation", "Ranking")
-    },
+    "Audit": "results.audit",
+    "Comparison": "results.comparison",
+    "Evaluation": "predictions.evaluation",
+    "Ranking": "results.ranking",
     "Binning": "binning",
     "Model": "model",
     "OneRError": "errors",

@@ -12,7 +12,7 @@ from oner_sql.counting import roles
 from oner_sql.counting.fold_plans import FoldPlan
 from oner_sql.counting.roles import ColumnSetup
 from oner_sql.errors import InputError, quoted
-from oner_sql.evaluating import measuring
+from oner_sql.evaluating import comparing
 from oner_sql.learning import (
     applicability,
     column_bins,
@@ -25,13 +25,14 @@ from oner_sql.learning.column_bins import BinLabels
 from oner_sql.learning.training import prepare
 from oner_sql.model import Model
 from oner_sql.outputs.output import FilePath, input_files
+from oner_sql.predictions.evaluation import Evaluation
 from oner_sql.results.bins import Bins
 from oner_sql.results.comparison import Comparison
-from oner_sql.results.evaluation import Evaluation
 from oner_sql.results.ranking import Ranking
-from oner_sql.schema.access import Access, access_options
+from oner_sql.schema.access import Access, access_options, shared_reading
 from oner_sql.schema.checks import check_choice
 from oner_sql.schema.options import Options, split_options
+from oner_sql.scoring.binding import NewRows
 from oner_sql.sources.opening import opened
 from oner_sql.sources.source import Source
 from oner_sql.splitting.methods import METHODS
@@ -142,9 +143,11 @@ def compare(
 ) -> Comparison:
     """Evaluate two models, or model files, on the same rows, and say what the new one gains."""
     before, after = (each if isinstance(each, Model) else load_model(each) for each in (old, new))
-    return measuring.compare(
-        before.learned, after.learned, source, access_options({**access, "db": db}), where
-    )
+    options = access_options({**access, "db": db})
+    comparing.check_comparable(before.predictor, after.predictor)
+    reading = shared_reading(before.learned.reading, after.learned.reading)
+    rows = NewRows(source, options, where, reading)
+    return comparing.compare(before.predictor, after.predictor, rows)
 
 
 def load(path: FilePath) -> Any:

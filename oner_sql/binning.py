@@ -6,16 +6,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from oner_sql import storage
-from oner_sql.display import columns, plots
+from oner_sql.display import plots
 from oner_sql.display.blocks import Block
+from oner_sql.display.shown import Shown
 from oner_sql.errors import InputError, quoted, suggestion
-from oner_sql.metrics.tally import evidence_of
 from oner_sql.outputs import output
 from oner_sql.outputs.destinations import Destination, write_rows
 from oner_sql.outputs.output import FilePath
 from oner_sql.outputs.to_image import to_image
-from oner_sql.results.bins import Bin, Bins
-from oner_sql.results.shown import Shown
+from oner_sql.predictions.records import Bin
+from oner_sql.reporting import bins_text, charting
+from oner_sql.results.bins import Bins
 from oner_sql.schema.access import access_options
 from oner_sql.schema.checks import as_tuple
 from oner_sql.schema.columns import Column, Kind, Value, jsonable
@@ -29,6 +30,9 @@ from oner_sql.sql.writer import Writer
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+# The figures that a bin may have. The JSON has them all, with null where they do not apply.
+_FIGURES = ("rate", "weight_of_evidence", "mean")
 
 
 @dataclass(frozen=True, repr=False)
@@ -47,7 +51,7 @@ class Binning(Shown):
     @property
     def cuts(self) -> dict[str, list[Value]]:
         """As the option `cuts` takes them: cut points, or for levels their sets."""
-        splits = {name: tree.first_split for name, tree in self.learned.trees.items()}
+        splits = {name: tree.partition.first_split for name, tree in self.learned.trees.items()}
         return {
             name: split.cuts if split.ordered else split.level_sets
             for name, split in splits.items()
@@ -60,8 +64,8 @@ class Binning(Shown):
 
     @property
     def information_value(self) -> dict[str, float]:
-        found = {name: evidence_of(tree) for name, tree in self.learned.trees.items()}
-        return {name: each[1] for name, each in found.items() if each is not None}
+        found = {name: tree.predictor.evidence for name, tree in self.learned.trees.items()}
+        return {name: each.information_value for name, each in found.items() if each is not None}
 
     @property
     def skipped(self) -> dict[str, str]:
@@ -77,58 +81,50 @@ class Binning(Shown):
         return self.learned.dialect
 
     def blocks(self) -> Sequence[Block]:
-        return columns.binning(self.learned)
+        return bins_text.overview(self.learned)
 
     def records(self) -> list[dict[str, Any]]:
-        every = [(name, each) for name, bins in self.bins.items() for each in bins]
-        figures = [
-            n
-            for n in ("rate", "weight_of_evidence", "mean")
-            if any(getattr(b, n) is not None for _, b in every)
-        ]
-        names = ("label", "condition", "rows", *figures)
+        """Return a record for each bin, with the figures that any of them has."""
+        every = [(column, each) for column, bins in self.bins.items() for each in bins]
+        names = ["label", "condition", "rows"]
+        for name in _FIGURES:
+            if any(getattr(each, name, None) is not None for _, each in every):
+                names.append(name)
         return [
-            {"column": column, **{name: getattr(each, name) for name in names}}
+            {"column": column, **{name: getattr(each, name, None) for name in names}}
             for column, each in every
         ]
 
     def to_dict(self) -> Mapping[str, Any]:
-        def as_json(cut: Value) -> Any:
-            return [*map(jsonable, cut)] if isinstance(cut, list) else jsonable(cut)
-
         return {
-            "cuts": {name: [*map(as_json, cuts)] for name, cuts in self.cuts.items()},
-            "bins": {
-                name: [
-                    {**vars(b), "counts": {jsonable(c): n for c, n in b.counts.items()}}
-                    for b in bins
-                ]
-                for name, bins in self.bins.items()
-            },
+            "cuts": {name: [*map(_cut_as_json, cuts)] for name, cuts in self.cuts.items()},
+            "bins": {name: [*map(_bin_as_json, bins)] for name, bins in self.bins.items()},
             "information_value": self.information_value,
             "skipped": self.skipped,
             "left_out": self.left_out,
         }
 
     def save(self, path: FilePath) -> None:
-        """As JSON, which `load` opens."""
+        """Write the JSON that `load` opens."""
         output.write_text(path, storage.to_text(self.learned), output.BINNING, self.inputs)
 
     def plot(self, column: str | None = None, ax: "Axes | None" = None) -> "Axes":
-        """One column's bins: their sizes, and their rates or means."""
+        """Draw one column's bins: their sizes, and their rates or means."""
         names = list(self.bins)
-        if (name := names[0] if column is None and len(names) == 1 else column) not in names:
-            advice = suggestion(str(name or ""), names)
-            raise InputError(f"plot takes one binned column, not {quoted(name)}; {advice}")
-        assert name is not None
-        return plots.of_column(self.learned, name, ax)
+        if column is None and len(names) == 1:
+            column = names[0]
+        if column is None or column not in names:
+            advice = suggestion(str(column or ""), names)
+            raise InputError(f"plot takes one binned column, not {quoted(column)}; {advice}")
+        return plots.on_axes(charting.column_chart(self.learned, column), ax)
 
     def save_plot(self, path: FilePath) -> None:
         """Draw every column's bins to one PNG, SVG, PDF or JPEG file."""
-        to_image(path, lambda: plots.of_columns(self.learned))
+        charts = [charting.column_chart(self.learned, name) for name in self.learned.trees]
+        to_image(path, lambda: plots.panels(charts))
 
     def transform(self, frame: Any, values: str = "label", **access: Any) -> Any:
-        """A frame, or a file as one, with these values in place of the binned columns' own."""
+        """Return a frame, or a file as one, with these values in the binned columns."""
         return self.score(frame, values=values, path=None, table=None, view=None, **access)
 
     def score(
@@ -151,7 +147,7 @@ class Binning(Shown):
         """
         options = access_options({**access, "db": db}, also_valid=("values", "keep", "where"))
         names = None if keep is None else [*map(str, as_tuple(keep))]
-        job = BinningJob(self.learned, source, options, where, values, names)
+        job = BinningJob(source, options, where, self.learned.reading, self.learned, values, names)
         return write_rows(job, Destination(path, table, view, replace), self.inputs)
 
     def to_sql(
@@ -165,7 +161,7 @@ class Binning(Shown):
         where: str | None = None,
         replace: bool = False,
     ) -> str:
-        """A SELECT, or CREATE VIEW, with labels, "woe", "rate" or "mean" in the binned columns.
+        """Return a SELECT or a view, with labels, "woe", "rate" or "mean" in the binned columns.
 
         `keep` names the other columns to pass through; by default, all that training had.
         """
@@ -173,10 +169,21 @@ class Binning(Shown):
         known = {column.name: column for column in bins.columns}
         names = dict.fromkeys(map(str, () if keep is None else as_tuple(keep)))
         kept = [known.get(name, Column(name, Kind.OTHER)) for name in names]
-        listed = encoding.listed(bins, bins.columns, None if keep is None else kept)
-        read = [column for tree in bins.trees.values() for column in tree.sources]
+        listed = encoding.output_columns(bins, bins.columns, None if keep is None else kept)
+        read = [column for tree in bins.trees.values() for column in tree.partition.sources]
         scan = named_scan(
             writer, source, read, bins.reading, is_passing=True, reads_others=where is not None
         ).where(writer, where)
         query = encoding.in_place(CaseBuilder(writer), bins, scan, listed, values)
         return writer.within_limits(writer.sql(as_view(writer, query, view, replace)))
+
+
+def _cut_as_json(cut: Value) -> Any:
+    """Return a cut point, or a set of levels, as JSON holds it."""
+    return [*map(jsonable, cut)] if isinstance(cut, list) else jsonable(cut)
+
+
+def _bin_as_json(each: Bin) -> dict[str, Any]:
+    common = {name: getattr(each, name) for name in ("label", "condition", "rows", "share")}
+    counts = {jsonable(label): rows for label, rows in getattr(each, "counts", {}).items()}
+    return {**common, "counts": counts, **{name: getattr(each, name, None) for name in _FIGURES}}

@@ -8,6 +8,7 @@ import numpy as np
 from oner_sql.api import fit
 from oner_sql.errors import InputError, MissingPackageError, quoted
 from oner_sql.learning.applicability import options_of_other_methods
+from oner_sql.predictions import PREDICTORS
 from oner_sql.schema.checks import as_tuple
 from oner_sql.schema.ordinals import Array
 
@@ -196,8 +197,9 @@ class OneRClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         labels = _arrow(y)
         distinct = np.asarray(labels.unique().to_pylist(), dtype=y.dtype)
         check_classification_targets(distinct[: 1 if y.dtype.kind in "OUiub" else None])
-        if self.objective == "mean":
-            raise InputError("a classifier cannot predict a mean; use OneRRegressor")
+        kind = PREDICTORS.get(str(self.objective))
+        if kind is not None and not kind.has_classes:
+            raise InputError(f"a classifier cannot predict a {kind.noun}; use OneRRegressor")
         self._fit(
             X,
             target,
@@ -210,7 +212,7 @@ class OneRClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Array:
         rows = self._rows(X)
-        if self.model_.learned.tree.predicts == "class":
+        if not self.model_.predictor.is_numeric:
             return self.model_.predict(rows).astype(self.classes_.dtype)
         return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
 
@@ -218,7 +220,7 @@ class OneRClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         """Each class's share of the rule's training rows, under any class weights."""
         rows = self._rows(X)
         shares = self.model_.predict(rows, probabilities=True)
-        if (class_weights := self.model_.learned.tree.class_weights) is not None:
+        if (class_weights := self.model_.predictor.class_weights) is not None:
             shares *= class_weights
             shares /= shares.sum(axis=1, keepdims=True)
         return shares

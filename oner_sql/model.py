@@ -7,30 +7,29 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from oner_sql import storage
-from oner_sql.display import html, models, plots
+from oner_sql.display import plots
 from oner_sql.display.blocks import Block
-from oner_sql.display.plots.canvas import figure_of
+from oner_sql.display.shown import Shown, as_frame, as_text
 from oner_sql.engines.connect import is_local
 from oner_sql.errors import InputError
-from oner_sql.evaluating import measuring
-from oner_sql.metrics import claims
+from oner_sql.evaluating import evaluate, monitor
 from oner_sql.metrics.drift import Gates
-from oner_sql.metrics.tally import evidence_of
 from oner_sql.outputs import dbt_project, output
 from oner_sql.outputs.destinations import Destination, write_rows
 from oner_sql.outputs.output import FilePath
 from oner_sql.outputs.to_image import to_image
+from oner_sql.predictions import Predictor
+from oner_sql.predictions.evaluation import Evaluation
+from oner_sql.predictions.records import Ranked, Rule
+from oner_sql.reporting import charting, model_text, page
 from oner_sql.results.audit import Audit
-from oner_sql.results.evaluation import Evaluation
 from oner_sql.results.fit import Fit, Stage
-from oner_sql.results.ranking import Ranked
-from oner_sql.results.shown import Shown, as_frame, as_text
-from oner_sql.rules.tree import Rule
-from oner_sql.schema.access import access_options
+from oner_sql.schema.access import Access, access_options
 from oner_sql.schema.columns import Value
 from oner_sql.schema.ordinals import Array
 from oner_sql.scoring import predicting
-from oner_sql.scoring.job import Job
+from oner_sql.scoring.binding import NewRows
+from oner_sql.scoring.scores import ScoringJob
 from oner_sql.sql import dbt
 from oner_sql.sql.dialects import Dialect, dialect_named
 from oner_sql.sql.exports import Export, Renaming
@@ -56,25 +55,29 @@ class Model(Shown):
         return isinstance(other, Model) and self.learned.agrees_with(other.learned)
 
     @property
+    def predictor(self) -> Predictor:
+        return self.learned.tree.predictor
+
+    @property
     def features(self) -> list[str]:
         """The source's columns that the rules read."""
-        return [column.name for column in self.learned.tree.sources]
+        return [column.name for column in self.predictor.partition.sources]
 
     @property
     def feature(self) -> str | None:
         """Of the first split. None if there is no split, and so one answer for all rows."""
-        split = self.learned.tree.first_split
+        split = self.predictor.partition.first_split
         return None if split is None else split.feature.name
 
     @property
     def cuts(self) -> list[Value]:
         """Of the first split."""
-        split = self.learned.tree.first_split
+        split = self.predictor.partition.first_split
         return [] if split is None else split.cuts
 
     @property
     def target(self) -> str:
-        return self.learned.tree.target.column.name
+        return self.predictor.target.column.name
 
     @property
     def objective(self) -> str:
@@ -82,16 +85,16 @@ class Model(Shown):
 
     @property
     def classes(self) -> list[Value]:
-        return list(self.learned.tree.target.classes)
+        return list(self.predictor.target.classes)
 
     @property
     def positive(self) -> Value:
         """The class that rates and lift are about; None for a mean."""
-        return self.classes[self.learned.tree.target.positive] if self.classes else None
+        return self.predictor.target.positive_class
 
     @property
     def rules(self) -> list[Rule]:
-        return list(self.learned.tree.rules)
+        return list(self.predictor.rules)
 
     @property
     def ranking(self) -> list[Ranked]:
@@ -118,12 +121,13 @@ class Model(Shown):
     @property
     def beats_baseline(self) -> bool:
         """Whether the rules should beat one answer for all rows on new rows too."""
-        return claims.beats_baseline(self.learned.tree)
+        return self.learned.tree.beats_baseline
 
     @property
     def training(self) -> Evaluation:
         """The full evaluation on the training rows."""
-        return self.learned.training
+        training: Evaluation = self.predictor.training
+        return training
 
     @property
     def holdout(self) -> Evaluation | None:
@@ -131,48 +135,38 @@ class Model(Shown):
 
     @property
     def correct(self) -> int:
-        return self.training.correct
+        return int(self.training.correct)
 
     @property
     def total(self) -> int:
-        return self.learned.tree.rows
+        return self.predictor.training_rows
 
     @property
     def accuracy(self) -> float:
         """By weight, where a weight column was given."""
-        return self.training.accuracy
+        return float(self.training.accuracy)
 
     @property
     def balanced_accuracy(self) -> float:
-        return self.training.balanced_accuracy
+        return float(self.training.balanced_accuracy)
 
     @property
     def baseline(self) -> float:
-        return self.training.baseline
+        return float(self.training.baseline)
 
     def blocks(self) -> Sequence[Block]:
-        return models.overview(self.learned)
+        return model_text.overview(self.learned)
 
     def summary_blocks(self) -> Sequence[Block]:
-        return models.summary(self.learned)
+        return model_text.summary(self.learned)
 
     def summary(self) -> str:
-        """The ranking, the rules, their contingency table and its tests."""
+        """Return the ranking, the rules, their contingency table and its tests."""
         return as_text(self.summary_blocks())
 
     def records(self) -> list[dict[str, Any]]:
-        """One record per rule."""
-        tree = self.learned.tree
-        own = {
-            "class": "correct weight accuracy",
-            "rate": "weight rate lift",
-            "mean": "weight mean",
-        }
-        names = f"condition prediction rows {own[tree.predicts]} share".split()
-        records = [{name: getattr(rule, name) for name in names} for rule in tree.rules]
-        for record, evidence in zip(records, (evidence_of(tree) or [[]])[0], strict=False):
-            record["weight_of_evidence"] = evidence
-        return records
+        """Return a record for each rule."""
+        return self.predictor.rule_records(self.predictor.recorded_figures)
 
     def ranking_frame(self, library: str = "pandas") -> Any:
         hidden = ("cuts", "skipped", "beyond_chance")
@@ -181,28 +175,28 @@ class Model(Shown):
         )
 
     def to_dict(self) -> dict[str, Any]:
-        """What `save` writes."""
+        """Return what `save` writes."""
         return storage.to_dict(self.learned)
 
     def save(self, path: FilePath) -> None:
         output.write_text(path, storage.to_text(self.learned), output.MODEL, self.inputs)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """The tree or, for one split, its rules side by side."""
-        return plots.of_model(self.learned.tree, ax)
+        """Draw the tree or, for one split, its rules side by side."""
+        return plots.on_axes(charting.picture_of(self.learned.tree), ax)
 
     def save_plot(self, path: FilePath) -> None:
         """Draw `plot` to a PNG, SVG, PDF or JPEG file."""
-        tree = self.learned.tree
-        to_image(path, lambda: figure_of(plots.of_model(tree, None, in_pyplot=False)))
+        to_image(path, lambda: plots.figure(charting.picture_of(self.learned.tree)))
 
     def _export(self, dialect: Dialect, column: Renaming = None) -> Export:
-        return Export(
-            self.learned.tree, self.learned.columns, self.learned.reading, dialect, column
-        )
+        return Export(self.predictor, self.learned.columns, self.learned.reading, dialect, column)
+
+    def _rows(self, source: Any, access: Access, where: str | None) -> NewRows:
+        return NewRows(source, access, where, self.learned.reading)
 
     def to_sql(self, dialect: str = "duckdb", *, column: Renaming = None) -> str:
-        """The bare CASE. `column` gives the features' exact names, if they differ there."""
+        """Return the bare CASE. `column` gives the features' exact names, if they differ there."""
         return self._export(dialect_named(dialect), column).expression()
 
     def scoring_sql(
@@ -216,8 +210,9 @@ class Model(Shown):
         replace: bool = False,
         **outputs: Any,
     ) -> str:
-        """A SELECT, or CREATE VIEW, that adds the prediction to a table's columns."""
-        export, wanted = self._export(dialect_named(dialect), column), Outputs.named(outputs)
+        """Return a SELECT, or CREATE VIEW, that adds the prediction to a table's columns."""
+        export = self._export(dialect_named(dialect), column)
+        wanted = Outputs.named(outputs)
         scan = export.scan(source, where, labels=False, outputs=wanted)
         return export.scores(scan, wanted, view, replace)
 
@@ -232,7 +227,7 @@ class Model(Shown):
         where: str | None = None,
         column: Renaming = None,
     ) -> str:
-        """One query with a row per rule, or per rule and value (or day, week or month) of `by`."""
+        """Return a query with a row per rule, or per rule and value (or period) of `by`."""
         export = self._export(dialect_named(dialect), column)
         return export.audit(export.scan(source, where, labels), labels, by, period)
 
@@ -246,11 +241,9 @@ class Model(Shown):
         column: Renaming = None,
         **outputs: Any,
     ) -> str:
-        """The rows that the rules get wrong, or that one rule does, by its number."""
-        export, wanted = (
-            self._export(dialect_named(dialect), column),
-            Outputs.named({"rule_number": "rule_number", **outputs}),
-        )
+        """Return a query of the rows that the rules get wrong, or one rule does, by its number."""
+        export = self._export(dialect_named(dialect), column)
+        wanted = Outputs.named({"rule_number": "rule_number", **outputs})
         return export.errors(export.scan(source, where, labels=True, outputs=wanted), wanted, rule)
 
     def to_dbt(
@@ -284,10 +277,11 @@ class Model(Shown):
     def predict(
         self, source: Any, *, db: Any = None, probabilities: bool = False, **access: Any
     ) -> Array:
-        """One prediction per row or, with `probabilities`, a row of shares in `classes` order."""
-        return predicting.predict(
-            self.learned, source, access_options({**access, "db": db}), probabilities
-        )
+        """Return a prediction for each row or, with `probabilities`, its shares of `classes`."""
+        rows = self._rows(source, access_options({**access, "db": db}), where=None)
+        if probabilities:
+            return predicting.probabilities(self.predictor, rows)
+        return predicting.predictions(self.predictor, rows)
 
     def score(
         self,
@@ -308,13 +302,17 @@ class Model(Shown):
         """
         access = {name: outputs.pop(name) for name in [*outputs] if name not in Outputs.NAMES}
         options = access_options({**access, "db": db}, also_valid=Outputs.NAMES)
-        job = Job(self.learned, source, options, where, Outputs.named(outputs))
+        job = ScoringJob(
+            source, options, where, self.learned.reading, self.predictor, Outputs.named(outputs)
+        )
         return write_rows(job, Destination(path, table, view, replace), self.inputs)
 
     def evaluate(
         self, source: Any, *, db: Any = None, where: str | None = None, **access: Any
     ) -> Evaluation:
-        return measuring.evaluate(self.learned, source, access_options({**access, "db": db}), where)
+        rows = self._rows(source, access_options({**access, "db": db}), where)
+        (result,) = evaluate.evaluate([self.predictor], rows)
+        return result
 
     def audit(
         self,
@@ -326,9 +324,10 @@ class Model(Shown):
         where: str | None = None,
         **access: Any,
     ) -> Audit:
-        """The figures of `audit_sql`, and those that gates are set on. Labels are optional."""
-        options = access_options({**access, "db": db})
-        return measuring.audit(self.learned, source, options, where, by, period)
+        """Return the figures of `audit_sql`, and those that gates are on. Labels are optional."""
+        rows = self._rows(source, access_options({**access, "db": db}), where)
+        (result,) = monitor.audit([self.predictor], rows, by, period)
+        return result
 
     def report(
         self,
@@ -347,7 +346,8 @@ class Model(Shown):
         audit, dialect = None, options.dialect
         if source is not None:
             reading = dataclasses.replace(options, dialect=None) if is_local(db) else options
-            audit = measuring.audit(self.learned, source, reading, where, by, period)
+            rows = self._rows(source, reading, where)
+            (audit,) = monitor.audit([self.predictor], rows, by, period)
             dialect = dialect or audit.dialect
         elif by or period or where:
             raise InputError("by, period and where need rows to audit; give a source")
@@ -355,6 +355,5 @@ class Model(Shown):
             for_sources = {"db", *access} - {"dialect", "trace", "progress"}
             options.refuse(sorted(for_sources), "is for reading a source, and none was given")
         export = self._export(dialect_named(dialect or "duckdb"))
-        sql = export.for_report(html.table_to_show(None if db is None else source), by, period)
-        evaluation = audit.evaluation if audit else self.holdout
-        output.write_text(path, html.report(self.learned, sql, evaluation, audit), output.REPORT)
+        sql = export.for_report(page.table_to_show(None if db is None else source), by, period)
+        output.write_text(path, page.report(self.learned, sql, audit), output.REPORT)

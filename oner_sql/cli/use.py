@@ -10,13 +10,12 @@ from oner_sql import api
 from oner_sql.binning import Binning
 from oner_sql.cli import console, flags
 from oner_sql.display import plots
-from oner_sql.display.plots.canvas import figure_of
 from oner_sql.metrics.drift import Gates
 from oner_sql.model import Model
 from oner_sql.outputs.output import check_not_input, input_files
 from oner_sql.outputs.to_image import check_image, to_image
+from oner_sql.predictions.evaluation import Evaluation
 from oner_sql.results.comparison import check_min_gain
-from oner_sql.results.evaluation import Evaluation
 
 FAILED_GATE = 1
 _CHUNK = 2**20
@@ -100,7 +99,7 @@ def evaluate(model_file: str, source: str, plot: str | None, json: bool, **rest:
 
 def show_evaluation(evaluation: Evaluation, plot: str | None, json: bool) -> None:
     if plot is not None:
-        to_image(plot, lambda: figure_of(plots.of_gains(evaluation, None, in_pyplot=False)))
+        to_image(plot, lambda: plots.figure(evaluation.chart()))
     console.result(evaluation, json)
 
 

@@ -1,1 +1,1 @@
-"""What people read: results as blocks of text and tables, and those as text, HTML or plots."""
+"""Paragraphs, tables and charts as data, and their renderers. Nothing here knows of a model."""

@@ -1,131 +1,245 @@
-"""Where the report's drawings put things, in shares of their width and height."""
+"""Every chart, as data. `display.plots` draws these with matplotlib, and the report with HTML."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING, Any, NamedTuple
+from itertools import pairwise
+from typing import NamedTuple, TypeAlias
 
-from oner_sql.display import outline
-from oner_sql.display.blocks import label, level_among, rough
-from oner_sql.display.outline import Twig
-from oner_sql.metrics import scores
-from oner_sql.rules.clauses import Range
-from oner_sql.rules.tree import Tree
-from oner_sql.schema.columns import spell
+from oner_sql.display.colours import colours
+from oner_sql.display.formats import Format, quantity_among
 
-if TYPE_CHECKING:
-    from oner_sql.results.evaluation import Evaluation
-    from oner_sql.results.fit import Fit
 
-# A page scrolls, so it has room for more than a picture has.
-_MOST_ENDS = 150
-_MARKED_CUTS = 40
-# Labels on an axis keep this share of its length apart, which suits a phone.
-_LABEL_ROOM = 0.14
+class Mark(NamedTuple):
+    """A label on an axis."""
+
+    text: str
+    # How far along the axis it stands, from 0 to 1.
+    position: float
+
+
+def position_between(value: float, low: float, high: float) -> float:
+    """Return how far a value lies along an axis, from 0 to 1."""
+    if not high > low:
+        return 0.5
+    return min(max((value - low) / (high - low), 0), 1)
 
 
 @dataclass(frozen=True)
-class Diagram:
-    tree: Tree
+class Legend:
+    """The classes that a bar is divided among."""
+
+    title: str
+    names: Sequence[str]
+    # Each class's weight in all the rows. Where there is no room for all, the heaviest are shown.
+    weights: Sequence[float]
 
     @cached_property
-    def root(self) -> Twig:
-        return outline.outline(self.tree, _MOST_ENDS)
-
-    @cached_property
-    def _range(self) -> tuple[float, float]:
-        return outline.level_range(self.tree, self.root.ends)
-
-    def size(self, twig: Twig) -> str:
-        return outline.size(self.tree, twig)
-
-    def answer(self, twig: Twig) -> tuple[str, str]:
-        return outline.answer(self.tree, twig)
-
-    def at(self, value: float) -> float:
-        return outline.along(value, *self._range)
-
-    def bar(self, twig: Twig) -> tuple[float, float, bool]:
-        """Its start, its length, and whether it passes the overall rate or mean."""
-        value = outline.level_of(self.tree, twig)
-        start, end = sorted((self.at(0), self.at(value)))
-        return start, end - start, value > self.tree.overall
+    def colours(self) -> list[str]:
+        return colours(len(self.names))
 
 
-class Gains(NamedTuple):
+@dataclass(frozen=True)
+class ValueAxis:
+    """The scale of bars that each show one number, with a line at that of all the rows."""
+
+    title: str
+    low: float
+    high: float
+    overall: float
+    overall_text: str
+
+    def position(self, value: float) -> float:
+        return position_between(value, self.low, self.high)
+
+
+@dataclass(frozen=True, eq=False)
+class TreeBox:
+    """A node of a tree, as it is drawn."""
+
+    condition: str
+    # Its share of all the rows, and its size in words.
+    share: float
+    size: str
+    children: Sequence["TreeBox"]
+    # The rule's number, its prediction, and how good or how unusual that is.
+    number: str
+    answer: str
+    detail: str
+    # Under a `Legend`, the weight of each class. On a `ValueAxis`, the one value.
+    bar: Sequence[float]
+
+    @property
+    def leaves(self) -> list["TreeBox"]:
+        if not self.children:
+            return [self]
+        return [leaf for child in self.children for leaf in child.leaves]
+
+
+@dataclass(frozen=True)
+class TreeChart:
+    """A tree, with a bar beside each leaf."""
+
+    title: str
+    root: TreeBox
+    scale: Legend | ValueAxis
+
+
+class MosaicBand(NamedTuple):
+    """One rule of a mosaic, or several that are drawn as one."""
+
+    condition: str
+    name: str
+    class_weights: Sequence[float]
+    # The position of the class that it predicts, if there is just one.
+    predicted: int | None
+
+
+@dataclass(frozen=True)
+class MosaicChart:
+    """A band for each rule, as large as its share of the weight, and divided by class."""
+
+    title: str
+    feature: str
+    bands: Sequence[MosaicBand]
+    legend: Legend
+    total_weight: float
+
+
+@dataclass(frozen=True)
+class Trend:
+    """The rate or the mean in each of some bins."""
+
+    title: str
+    values: Sequence[float]
+    overall: float
+    format: Format
+    # Whether the values are shares, whose axis starts at zero and is marked in per cent.
+    are_shares: bool
+
+
+class BinBar(NamedTuple):
+    """One bin of a chart, or several that are drawn as one."""
+
+    name: str
+    rows: int
+    has_weight: bool
+    # Only intervals have an order, for a line to follow.
+    is_interval: bool
+    # What is written under its rate or mean.
+    note: str
+
+
+class ClassRows(NamedTuple):
+    """The rows of some bins, by class."""
+
+    legend: Legend
+    by_bin: Sequence[Sequence[int]]
+
+
+@dataclass(frozen=True)
+class BinsChart:
+    """A bar for the size of each bin, with any trend over the bars or any classes within them."""
+
+    title: str
+    feature: str
+    bars: Sequence[BinBar]
+    detail: Trend | ClassRows | None
+
+
+@dataclass(frozen=True)
+class ProfileChart:
+    """The target along one feature, on an axis that spaces the rows evenly."""
+
+    # For each slice of the feature's values, the weight of each class, or the one weight.
+    slices: Sequence[Sequence[float]]
+    cuts: Sequence[Mark]
+    ticks: Sequence[Mark]
+    # For a numeric target, each slice's mean.
+    means: Sequence[float]
+
+
+class Lines(NamedTuple):
+    """A line chart in a square of side 1."""
+
+    # The points of each line, by the name of its style.
+    points: dict[str, list[tuple[float, float]]]
+    ticks: list[Mark]
     hint: str
-    # By the name of their style.
-    lines: Mapping[str, Sequence[tuple[float, float]]]
-    ticks: Sequence[tuple[str, float]]
 
 
-def gains(result: "Evaluation") -> Gains:
-    steps, order = result.gains, "Rows run from the highest prediction to the lowest."
-    edges = [0, *(step.share for step in steps)]
-    if result.predicts != "mean":
-        captured = [0, *(step.captured or 0 for step in steps)]
-        return Gains(
-            f"{order} The line is the share of all {label(result.labels[result.positive])} "
-            "that they capture; the dashed one is what a random order would.",
-            {"chance": [(0, 0), (1, 1)], "observed": list(zip(edges, captured, strict=True))},
-            [(f"{quarter / 4:.0%}", quarter / 4) for quarter in range(5)],
+_GAINS_ORDER = "Rows run from the highest prediction to the lowest."
+
+
+class TopTenth(NamedTuple):
+    """What the tenth of the rows with the highest rates captures."""
+
+    lift: float
+    # The overall rate, which is the least share of the rows that could capture all.
+    rate: float
+
+
+@dataclass(frozen=True)
+class CaptureChart:
+    """The share of the positive class that the rows with the highest predictions hold."""
+
+    title: str
+    # What the horizontal axis is a share of: "rows" or "weight".
+    unit: str
+    positive: str
+    # Both are cumulative, and start at zero.
+    shares: Sequence[float]
+    captured: Sequence[float]
+    top_tenth: TopTenth | None
+
+    def lines(self) -> Lines:
+        return Lines(
+            {
+                "chance": [(0, 0), (1, 1)],
+                "observed": list(zip(self.shares, self.captured, strict=True)),
+            },
+            [Mark(f"{share:.0%}", share) for share in (0, 0.25, 0.5, 0.75, 1)],
+            f"{_GAINS_ORDER} The line is the share of all {self.positive} that they capture; "
+            "the dashed one is what a random order would.",
         )
-    overall = scores.overall(result.groups).mean
-    means = {
-        "chance": [overall] * len(steps),
-        "predicted": [step.predicted for step in steps],
-        "observed": [step.observed for step in steps],
-    }
-    low, high = min(map(min, means.values())), max(map(max, means.values()))
-    lines = {
-        name: [
-            (edge, outline.along(value, low, high))
-            for value, ends in zip(values, pairwise(edges), strict=True)
-            for edge in ends
-        ]
-        for name, values in means.items()
-    }
-    return Gains(
-        f"{order} Blue is their observed mean, orange the predicted one, and dashed that of all.",
-        lines,
-        [
-            (level_among((low, high))(low + (high - low) * at), at)
-            for at in ((0, 0.5, 1) if high > low else (0.5,))
-        ],
-    )
 
 
-def along_feature(fit: "Fit") -> dict[str, Any] | None:
-    """Where the cuts and a few values fall on an axis that spaces rows evenly."""
-    slices, tree = [each for each in fit.slices if any(each.weights)], fit.tree
-    if len(slices) < 2 or tree.first_split is None or outline.is_branched(tree):
-        return None
-    running = list(accumulate(sum(each.weights) for each in slices))
-    ends = [(each.high, done / running[-1]) for each, done in zip(slices, running, strict=True)]
-    intervals = [
-        r for r in tree.rules if any(isinstance(c, Range) for cs in r.path.values() for c in cs)
-    ]
-    below = accumulate(rule.weight / running[-1] for rule in intervals)
-    marked = tree.first_split.cuts if len(intervals) <= _MARKED_CUTS else []
-    cuts = list(zip(map(spell, marked), below, strict=False))
-    values = [(spell(rough(value)), at) for value, at in ends[:-1] if value is not None]
-    means = [each.mean for each in slices if each.mean is not None]
-    spelled = level_among(means)
-    return {
-        "slices": slices,
-        "cuts": cuts,
-        "cut_labels": _spaced(cuts),
-        "ticks": _spaced(values),
-        "heights": [outline.along(mean, min(means), max(means)) for mean in means],
-        "means": [*map(spelled, means)],
-        "range": [spelled(min(means)), spelled(max(means))] if means else None,
-    }
+@dataclass(frozen=True)
+class MeansChart:
+    """The predicted and the observed mean of each rule, from the highest prediction down."""
+
+    title: str
+    unit: str
+    # The cumulative shares between which each rule lies. They start at zero.
+    shares: Sequence[float]
+    predicted: Sequence[float]
+    observed: Sequence[float]
+    overall: float
+
+    def lines(self) -> Lines:
+        means = {
+            "chance": [self.overall] * len(self.predicted),
+            "predicted": self.predicted,
+            "observed": self.observed,
+        }
+        low = min(map(min, means.values()))
+        high = max(map(max, means.values()))
+        points = {
+            style: [
+                (share, position_between(mean, low, high))
+                for mean, ends in zip(steps, pairwise(self.shares), strict=True)
+                for share in ends
+            ]
+            for style, steps in means.items()
+        }
+        written = quantity_among((low, high))
+        positions = (0, 0.5, 1) if high > low else (0.5,)
+        return Lines(
+            points,
+            [Mark(written(low + (high - low) * at), at) for at in positions],
+            f"{_GAINS_ORDER} Blue is their observed mean, orange the predicted one, and dashed "
+            "that of all.",
+        )
 
 
-def _spaced(marks: Sequence[tuple[str, float]]) -> list[tuple[str, float]]:
-    kept: list[tuple[str, float]] = []
-    for text, at in marks:
-        if not kept or at - kept[-1][1] >= max(_LABEL_ROOM, 0.022 * len(text)):
-            kept.append((text, at))
-    return kept
+GainsChart: TypeAlias = CaptureChart | MeansChart

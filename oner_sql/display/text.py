@@ -17,15 +17,15 @@ _UNLIMITED_WIDTH = 100_000
 
 
 def plain(blocks: Sequence[Block]) -> str:
+    """Return blocks as text with no colour, and with no line wrapped."""
     text = io.StringIO()
-    _print(
-        Console(file=text, width=_UNLIMITED_WIDTH, color_system=None, force_jupyter=False), blocks
-    )
+    console = Console(file=text, width=_UNLIMITED_WIDTH, color_system=None, force_jupyter=False)
+    _print(console, blocks)
     return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
 
 
 def show(blocks: Sequence[Block], stream: TextIO) -> None:
-    """In colour and to the window's width on a terminal; otherwise plain."""
+    """Print blocks: on a terminal in colour and to its width, and otherwise plain."""
     if stream.isatty():
         _print(Console(file=stream), blocks)
     else:

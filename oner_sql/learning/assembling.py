@@ -3,17 +3,15 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
-
 from oner_sql.learning import pruning
 from oner_sql.learning.growing_nodes import GrowingNode
 from oner_sql.learning.pruning import Subtree
 from oner_sql.learning.search import ColumnSearch
 from oner_sql.learning.training import TrainingSet
 from oner_sql.metrics.sums import Sums
+from oner_sql.results.tree import Tree
 from oner_sql.rules.nodes import Branch, Leaf, Node, Split
 from oner_sql.rules.stats import tidy
-from oner_sql.rules.tree import Tree
 from oner_sql.splitting.candidates import Candidate
 from oner_sql.splitting.criteria import Criterion
 from oner_sql.splitting.splitters.splitter import Splitter
@@ -23,7 +21,7 @@ class LearnedTree(NamedTuple):
     """A learned tree comes with the sums of the rows that were held out from it."""
 
     tree: Tree
-    # By leaf, in the order of the tree's arrays. None if no rows were held out.
+    # By segment. None if no rows were held out.
     held_out: Sums | None
 
 
@@ -52,8 +50,8 @@ def _assembled(training: TrainingSet, root: GrowingNode, subtree: Subtree) -> Le
         left_to_right = [training.totals[fold]]
     else:
         left_to_right = _held_out_by_leaf(root, subtree)
-    by_leaf = training.predictor.sums.stacked(left_to_right)[np.argsort(tree.positions)]
-    return LearnedTree(tree, by_leaf)
+    by_segment = tree.partition.in_segment_order(left_to_right)
+    return LearnedTree(tree, training.predictor.sums.stacked(by_segment))
 
 
 def _tree(training: TrainingSet, criterion: Criterion, root: Node) -> Tree:

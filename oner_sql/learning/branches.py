@@ -5,7 +5,15 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from oner_sql.rules.tests import Levels, Missing, Otherwise, Outside, Test, intervals
+from oner_sql.rules.tests import (
+    Levels,
+    Missing,
+    Otherwise,
+    Outside,
+    Test,
+    intervals,
+    tests_for_level_sets,
+)
 from oner_sql.schema.columns import Column, Kind, Ordinal, Value
 from oner_sql.schema.ordinals import Array
 from oner_sql.splitting.candidates import Candidate
@@ -38,7 +46,9 @@ def branches_of(
     ordinary: list[BranchTests]
     if isinstance(grouping, LevelGrouping):
         sets = _level_sets(grouping, levels, kind)
-        ordinary = [(Levels(values),) for values in sets]
+        # After an earlier split on this column, a test could not know all that it must exclude.
+        level_tests = tests_for_level_sets(sets) if earlier is None else map(Levels, sets)
+        ordinary = [(test,) for test in level_tests]
         unseen = _test_for_other_levels(sets, earlier)
     else:
         ordinary = [(each,) for each in intervals(candidate.cut_values, grouping.closed)]
@@ -73,7 +83,7 @@ def _test_for_other_levels(
     sets: list[tuple[Value, ...]], earlier: BranchTests | None
 ) -> Test | None:
     """Return the test for levels that no set has, or None if an earlier split lets none through."""
-    if earlier is None:
+    if earlier is None or not all(isinstance(test, Levels | Missing) for test in earlier):
         return Otherwise()
     arriving = {value for test in earlier if isinstance(test, Levels) for value in test.values}
     covered = {value for values in sets for value in values}

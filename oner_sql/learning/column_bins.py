@@ -13,8 +13,8 @@ from oner_sql.learning.standings import Choice
 from oner_sql.learning.training import TrainingSet, prepare
 from oner_sql.predictions import PREDICTORS
 from oner_sql.results.bins import Bins
+from oner_sql.results.tree import Tree
 from oner_sql.rules.clauses import IsMissing, OneOf, Range
-from oner_sql.rules.tree import Tree
 from oner_sql.schema.checks import as_tuple
 from oner_sql.schema.columns import Column, find_column
 from oner_sql.schema.options import Options
@@ -102,9 +102,9 @@ def _bin_labels(name: str, tree: Tree, given: Sequence[str] | None) -> tuple[str
 
     The user's labels are for the intervals, or for the sets of levels.
     """
-    split = tree.first_split
+    split = tree.partition.first_split
     assert split is not None
-    clauses = [rule.path[split.feature][0] for rule in tree.rules]
+    clauses = [rule.path[split.feature][0] for rule in tree.predictor.rules]
     labels = [None if clause == IsMissing() else clause.label() for clause in clauses]
     if given is None:
         return tuple(labels)

@@ -10,10 +10,9 @@ from oner_sql.learning.growing_nodes import GrowingNode
 from oner_sql.learning.search import ColumnSearch
 from oner_sql.learning.slices import slices_of_first_split
 from oner_sql.learning.training import TrainingSet
-from oner_sql.metrics import claims, drift, stats
-from oner_sql.results.evaluation import Evaluation
+from oner_sql.metrics import claims, stats
 from oner_sql.results.fit import Fit, Stage
-from oner_sql.rules.tree import Tree
+from oner_sql.results.tree import Tree
 from oner_sql.splitting.splitters.splitter import Splitter
 
 # A holdout is the second of two folds.
@@ -51,7 +50,7 @@ def fit(training: TrainingSet, has_holdout: bool) -> Fit:
         objective=options.objective,
         leaks=leaks,
         balanced=balanced,
-        holdout=None if held_out is None else Evaluation.of([(tree, held_out.array)]),
+        holdout=None if held_out is None else tree.predictor.evaluate(held_out),
         stages=_stages(training, root),
         slices=slices,
         reading=source.reading,
@@ -72,7 +71,7 @@ def _balanced_alternative(
 ) -> Tree | None:
     """Return the rules that would find a rare class, if the tree's own are of little use."""
     criterion = splitter.criterion.balanced_alternative()
-    if criterion is None or claims.is_useful(tree):
+    if criterion is None or tree.predictor.is_useful:
         return None
     splitter = replace(splitter, criterion=criterion)
     (choice,) = search.choose([splitter], training.usable_features())
@@ -81,7 +80,7 @@ def _balanced_alternative(
     balanced = assembling.tree_of_split(training, search, splitter, choice.best)
     baseline = 1 / np.count_nonzero(criterion.node.class_weights)
     reduction = stats.error_reduction(criterion.ranking_score(choice.best.gain), baseline)
-    if reduction >= claims.USEFUL_ERROR_REDUCTION and claims.beats_baseline(balanced):
+    if reduction >= claims.USEFUL_ERROR_REDUCTION and balanced.beats_baseline:
         return balanced
     return None
 
@@ -96,10 +95,10 @@ def _stages(training: TrainingSet, root: GrowingNode) -> tuple[Stage, ...]:
 
 def _stage(training: TrainingSet, root: GrowingNode, depth: int) -> Stage:
     tree, held_out = assembling.pruned_tree(training, root, depth)
-    in_training = round(drift.training_measure(tree).reached, _STAGE_DECIMALS)
+    in_training = round(tree.predictor.training_measure.reached, _STAGE_DECIMALS)
     if held_out is None:
-        return Stage(depth, len(tree.rules), in_training)
+        return Stage(depth, tree.partition.rule_count, in_training)
     # An evaluation takes any deviations to be from each leaf's own prediction.
-    held_out = held_out.recentred(tree.levels - root.criterion.target_range.centre)
-    in_holdout = round(Evaluation.of([(tree, held_out.array)]).measure.reached, _STAGE_DECIMALS)
-    return Stage(depth, len(tree.rules), in_training, in_holdout)
+    held_out = held_out.recentred(tree.predictor.averages - root.criterion.target_range.centre)
+    in_holdout = round(tree.predictor.evaluate(held_out).measure.reached, _STAGE_DECIMALS)
+    return Stage(depth, tree.partition.rule_count, in_training, in_holdout)

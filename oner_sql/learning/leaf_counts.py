@@ -6,13 +6,13 @@ import numpy as np
 from msgspec import structs
 
 from oner_sql.errors import SourceChangedError
-from oner_sql.evaluating.tally import rows_by_rule
+from oner_sql.evaluating.grouped_rows import rows_by_segment
 from oner_sql.learning.assembling import LearnedTree
 from oner_sql.learning.training import TrainingSet
 from oner_sql.metrics.sums import Sums
+from oner_sql.results.tree import Tree
 from oner_sql.rules import nodes
 from oner_sql.rules.nodes import Leaf
-from oner_sql.rules.tree import Tree
 from oner_sql.sql import row_keys
 
 
@@ -24,16 +24,16 @@ def with_errors(training: TrainingSet, learned: LearnedTree, held_out: int | Non
     if not training.predictor.sums.error_terms:
         return learned
     tree = learned.tree
-    centres = tree.levels.tolist()
+    centres = tree.predictor.averages.tolist()
     by_leaf_and_fold = _count_about_leaves(training, tree, centres)
     if held_out is None:
         by_leaf = by_leaf_and_fold.total(axis=1)
     else:
         by_leaf = by_leaf_and_fold.without(held_out, axis=1).total(axis=1)
-    if by_leaf.rows.tolist() != [place.leaf.stats.rows for place in tree.places]:
+    if by_leaf.rows.tolist() != [outcome.stats.rows for outcome in tree.predictor.outcomes]:
         raise SourceChangedError
 
-    positions = iter(tree.positions)
+    positions = iter(tree.partition.in_leaf_order(range(len(tree.partition))))
 
     def completed(leaf: Leaf) -> Leaf:
         position = next(positions)
@@ -48,9 +48,9 @@ def _count_about_leaves(training: TrainingSet, tree: Tree, centres: list[float])
     """Return every term's sum by leaf and fold, with deviations from each leaf's own centre."""
     writer, predicted = training.source.engine.writer, training.target_rows.predicted
     counter = training.root.counter.regrouped(
-        deviation=row_keys.deviation_from_leaf(writer, predicted, tree, centres),
+        deviation=row_keys.deviation_by_segment(writer, predicted, tree.partition, centres),
         terms=tuple(training.predictor.sums.terms),
-        node=row_keys.leaf_position(writer, tree),
+        node=row_keys.segment_position(writer, tree.partition),
         nodes=len(centres),
     )
     return counter.totals
@@ -63,13 +63,14 @@ def with_rows_left_out(training: TrainingSet, learned: LearnedTree) -> Tree:
     """
     tree, held_out = learned
     if training.left_out:
-        left_out = rows_by_rule(training.source.engine, training.scan, tree) - tree.population
+        in_source = rows_by_segment(training.source.engine, training.scan, tree.predictor)
+        left_out = in_source - tree.predictor.population
     elif held_out is not None:
         left_out = held_out.rows
     else:
-        left_out = np.zeros(len(tree.places))
+        left_out = np.zeros(len(tree.partition))
     if (left_out < 0).any():
         raise SourceChangedError
-    rows = iter(left_out[tree.positions].astype(int).tolist())
+    rows = iter(tree.partition.in_leaf_order(left_out.astype(int).tolist()))
     root = nodes.with_leaves(tree.root, lambda leaf: structs.replace(leaf, left_out=next(rows)))
     return replace(tree, root=root)

@@ -12,8 +12,9 @@ from oner_sql.learning.search import ColumnSearch
 from oner_sql.learning.standings import Choice
 from oner_sql.learning.training import TrainingSet
 from oner_sql.metrics import significance, stats
+from oner_sql.metrics.measures import roc_area
 from oner_sql.metrics.sums import ClassSums
-from oner_sql.results.ranking import Ranked
+from oner_sql.predictions.records import Ranked
 from oner_sql.schema.columns import Column
 from oner_sql.splitting.candidates import Candidate
 from oner_sql.splitting.criteria import BinaryEntropy, Criterion
@@ -137,7 +138,7 @@ def _roc_area(groups: ClassSums) -> float | None:
     weights = groups.class_weights[groups.class_weights.any(axis=1)]
     negatives, positives = weights[:, 0], weights[:, 1]
     rates = (positives / weights.sum(axis=1)).round(_RATE_DECIMALS)
-    area = stats.roc_area(rates, positives, negatives)
+    area = roc_area(rates, positives, negatives)
     return None if area is None else round(area, _FIGURE_DECIMALS)
 
 

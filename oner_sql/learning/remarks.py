@@ -8,7 +8,7 @@ from oner_sql.errors import quoted
 from oner_sql.learning.standings import Choice
 from oner_sql.learning.training import TrainingSet
 from oner_sql.metrics.significance import copies_per_row
-from oner_sql.rules.tree import Tree
+from oner_sql.results.tree import Tree
 from oner_sql.schema.columns import Kind
 
 _COLUMNS_DESCRIBED = 5
@@ -90,8 +90,8 @@ def repeated_rows(training: TrainingSet, trees: Iterable[Tree]) -> list[str]:
     finely_split = {
         feature
         for tree in trees
-        if len(tree.rules) >= _RULES_THAT_CAN_MEMORISE
-        for feature in tree.features
+        if tree.partition.rule_count >= _RULES_THAT_CAN_MEMORISE
+        for feature in tree.partition.features
     }
     if not finely_split:
         return []

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from oner_sql.learning.search import ColumnSearch
 from oner_sql.results.fit import Slice
+from oner_sql.results.tree import Tree
 from oner_sql.rules.stats import tidy
-from oner_sql.rules.tree import Tree
 from oner_sql.schema.columns import Ordinal, Value
 from oner_sql.schema.ordinals import Array
 from oner_sql.splitting.histogram import Cells, cells_below, even_starts, merge_runs
@@ -19,7 +19,7 @@ def slices_of_first_split(
     search: ColumnSearch, splitter: Splitter, tree: Tree
 ) -> tuple[Slice, ...]:
     """Return the first feature's values in runs of about equal rows, or none if it has no order."""
-    split = tree.first_split
+    split = tree.partition.first_split
     if split is None or not split.ordered:
         return ()
     histogram, kind = search.histogram(split.feature, splitter), split.feature.kind

@@ -1,14 +1,16 @@
 """Cross-validation: a tree is learned without each fold, and tested on that fold."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from oner_sql.learning import assembling, leaf_counts, remarks
 from oner_sql.learning.growing import grow_trees
 from oner_sql.learning.search import ColumnSearch
 from oner_sql.learning.standings import Choice
 from oner_sql.learning.training import TrainingSet
-from oner_sql.results.evaluation import Evaluation, Fold
-from oner_sql.rules.tree import Tree
+from oner_sql.predictions.evaluation import Evaluation
+from oner_sql.predictions.predictor import TestedFold
+from oner_sql.results.tree import Tree
 
 
 def cross_validate(training: TrainingSet) -> Evaluation:
@@ -17,24 +19,21 @@ def cross_validate(training: TrainingSet) -> Evaluation:
     search = ColumnSearch(training.root, training.is_screened)
     grown = grow_trees(training, search, range(len(totals)))
 
+    trees = []
     tested = []
-    folds = []
-    # ZeroR is the baseline that always predicts the heaviest class of the training rows.
-    zeror_accuracy = 0.0
     for fold, (root, _) in enumerate(grown):
         learned = assembling.pruned_tree(training, root, training.options.depth)
         tree, held_out = leaf_counts.with_errors(training, learned, fold)
         assert held_out is not None
-        tested.append((tree, held_out.array))
+        trees.append(tree)
+        # ZeroR is the baseline that always predicts the heaviest class of the training rows.
         majority = root.criterion.majority
-        zeror_accuracy += totals.class_weights[fold, majority] / totals.class_weights.sum()
         zeror_correct = int(totals.class_rows[fold, majority])
-        folds.append(Fold.of(tree, Evaluation.of([(tree, held_out.array)]), zeror_correct))
+        zeror_share = float(totals.class_weights[fold, majority] / totals.class_weights.sum())
+        tested.append(TestedFold(tree.predictor, held_out, zeror_correct, zeror_share))
 
-    notes = _notes(training, [each.root_choice for each in grown], [tree for tree, _ in tested])
-    return Evaluation.of(
-        tested, folds=tuple(folds), zeror_accuracy=float(zeror_accuracy), notes=notes
-    )
+    notes = _notes(training, [each.root_choice for each in grown], trees)
+    return replace(training.predictor.cross_validation(tested), notes=notes)
 
 
 def _notes(

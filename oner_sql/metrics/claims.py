@@ -1,4 +1,4 @@
-"""Whether a tree's rules may be said to predict."""
+"""Whether a tree's rules may be said to predict: beyond chance, and by a useful margin."""
 
 import math
 from collections import Counter
@@ -8,47 +8,61 @@ import numpy as np
 from oner_sql.metrics import stats
 from oner_sql.metrics.significance import LEVEL
 from oner_sql.rules import nodes
-from oner_sql.rules.tree import Tree
+from oner_sql.rules.nodes import Node
 from oner_sql.schema.ordinals import Array
 
 # A rule that removes a smaller share of the baseline's errors is not worth deploying.
 USEFUL_ERROR_REDUCTION = 0.05
-_LEAST_Z = 2
+# Below this ratio of the commonest class to the rarest, accuracy is a fair measure.
+_UNEVEN_RATIO = 1.5
+_LEAST_STANDARD_ERRORS = 2
 
 
-def p_values_by_depth(tree: Tree) -> list[float]:
-    """For each depth, the p-value of its best split, allowing for the others at that depth."""
-    found = list(nodes.splits(tree.root))
-    sizes = Counter(depth for _, depth in found)
+def p_values_by_depth(root: Node) -> list[float]:
+    """Return for each depth the p-value of its best split, allowing for the others there."""
+    found = list(nodes.splits(root))
+    splits_at = Counter(depth for _, depth in found)
     best: dict[int, float] = {}
     for split, depth in found:
-        best[depth] = min(best.get(depth, 1.0), split.p_value * sizes[depth])
+        best[depth] = min(best.get(depth, 1.0), split.p_value * splits_at[depth])
     return [best[depth] for depth in sorted(best)]
 
 
-def is_significant(tree: Tree) -> bool:
-    by_depth = p_values_by_depth(tree)
-    return bool(by_depth) and min(by_depth) * len(by_depth) <= LEVEL
+def p_value(root: Node) -> float:
+    """Return the p-value of a tree's best split, allowing for all its others."""
+    by_depth = p_values_by_depth(root)
+    if not by_depth:
+        return 1.0
+    return min(min(by_depth) * len(by_depth), 1.0)
+
+
+def is_significant(root: Node) -> bool:
+    return p_value(root) <= LEVEL
+
+
+def are_uneven(class_weights: Array) -> bool:
+    """Return whether the classes differ in size by enough to mislead accuracy."""
+    return bool(class_weights.max() >= _UNEVEN_RATIO * class_weights[class_weights > 0].min())
+
+
+def beats_majority(counts: Array, weights: Array, class_weights: Array, predicted: Array) -> bool:
+    """Return whether predicted classes beat the heaviest class by a useful margin.
+
+    The first two arrays are by segment and class. `predicted` is -1 where there is no answer.
+    """
+    weights = _near_one(weights) * _near_one(class_weights)
+    majority = int(weights.sum(axis=0).argmax())
+    changed = np.flatnonzero((predicted >= 0) & (predicted != majority))
+    won = (changed, predicted[changed])
+    lost = (changed, majority)
+    gain = weights[won].sum() - weights[lost].sum()
+    variance = sum((weights[side] ** 2 / np.maximum(counts[side], 1)).sum() for side in (won, lost))
+    baseline = weights[:, majority].sum() / weights.sum()
+    reduction = stats.error_reduction(baseline + gain / weights.sum(), baseline)
+    is_sure = gain >= _LEAST_STANDARD_ERRORS * math.sqrt(variance)
+    return bool(reduction >= USEFUL_ERROR_REDUCTION and is_sure)
 
 
 def _near_one(weights: Array) -> Array:
-    """Scaled by a power of two, which rounds nothing, so that their squares cannot overflow."""
+    """Return weights whose squares cannot overflow. A power of two scales without rounding."""
     return np.ldexp(weights, -math.frexp(weights.max())[1])
-
-
-def is_useful(tree: Tree) -> bool:
-    """Whether the rules beat the best constant class by a margin, under the class weights."""
-    class_weights = np.array(tree.class_weights or 1.0)
-    mass = _near_one(tree.weights) * _near_one(class_weights)
-    majority = int(mass.sum(axis=0).argmax())
-    changed = np.flatnonzero((tree.predicted >= 0) & (tree.predicted != majority))
-    sides = (changed, tree.predicted[changed]), (changed, majority)
-    gain = mass[sides[0]].sum() - mass[sides[1]].sum()
-    variance = sum((mass[side] ** 2 / np.maximum(tree.counts[side], 1)).sum() for side in sides)
-    baseline = mass[:, majority].sum() / mass.sum()
-    reduction = stats.error_reduction(baseline + gain / mass.sum(), baseline)
-    return bool(reduction >= USEFUL_ERROR_REDUCTION and gain >= _LEAST_Z * math.sqrt(variance))
-
-
-def beats_baseline(tree: Tree) -> bool:
-    return is_significant(tree) and (tree.predicts != "class" or is_useful(tree))

@@ -1,68 +1,66 @@
 """The variance of the difference between two models' measures on the same rows.
 
 Each measure is, to first order, a weighted mean of one term per row. Rows that share both rules
-and their class share their terms, so the counts of those groups are enough.
+and their class share their terms, so the sums of those groups are enough.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
-from oner_sql.metrics import drift
-from oner_sql.metrics.tally import SQUARES, SUM, WEIGHT
-from oner_sql.rules.tree import Tree
+from oner_sql.metrics.sums import MomentSums, Sums
+from oner_sql.schema.columns import Value
 from oner_sql.schema.ordinals import Array
 
+# Stands in for a weight of zero in a divisor.
+_TINY = 1e-300
 
-def class_variance(
-    trees: tuple[Tree, Tree],
-    leaves: Array,
-    positions: list[Array],
-    label: Array,
-    weight: Array,
-    squares: Array,
+
+class PairedGroups(NamedTuple):
+    """Labelled rows, in groups that share their segment under each model and their label."""
+
+    old_segment: Array
+    new_segment: Array
+    # Each group's position among `labels`.
+    label: Array
+    labels: list[Value]
+    # With any deviations taken from the old model's predictions.
+    sums: Sums
+    squared_weights: Array
+
+
+def variance_in_strata(
+    differences: Array, strata: Array, stratum_share: float, groups: PairedGroups
 ) -> float:
-    """For groups with these leaves in each tree, labels, and sums of weights and of their squares.
-
-    `positions` gives each label's place among each tree's classes, or -2.
-    """
-    figure = drift.measure_of(trees[1])
-    if figure is drift.AUC:
-        strata = (positions[1][label] == trees[1].target.positive).astype(int)
-        old, new = (
-            _placements(tree.levels[at], strata, weight)
-            for tree, at in zip(trees, leaves, strict=True)
-        )
-        share = 1.0
-    else:
-        strata = label if figure is drift.BALANCED_ACCURACY else np.zeros_like(label)
-        old, new = (
-            t.predicted[at] == own[label]
-            for t, at, own in zip(trees, leaves, positions, strict=True)
-        )
-        share = 1 / np.count_nonzero(np.bincount(strata, weight))
-    difference, totals = new.astype(float) - old, np.maximum(np.bincount(strata, weight), 1e-300)
-    centred = difference - (np.bincount(strata, weight * difference) / totals)[strata]
-    return float(squares @ (share * centred / totals[strata]) ** 2)
+    """Return the variance of a sum of the strata's mean differences, each times `stratum_share`."""
+    weight = groups.sums.weight
+    totals = np.maximum(np.bincount(strata, weight), _TINY)
+    centred = differences - (np.bincount(strata, weight * differences) / totals)[strata]
+    return float(groups.squared_weights @ (stratum_share * centred / totals[strata]) ** 2)
 
 
-def _placements(scores: Array, is_positive: Array, weight: Array) -> Array:
-    """DeLong's terms: the share of the other class that each row is ranked rightly against."""
+def placements(scores: Array, is_positive: Array, weight: Array) -> Array:
+    """Return DeLong's terms: the share of the other class that each group is in order with."""
     _, rank = np.unique(scores, return_inverse=True)
-    by_class = [np.bincount(rank, weight * (is_positive == side)) for side in (0, 1)]
-    negatives, positives = (
-        (np.cumsum(each) - each / 2) / max(each.sum(), 1e-300) for each in by_class
-    )
-    return np.where(is_positive, negatives[rank], 1 - positives[rank])
+
+    def share_below(is_of_class: Array) -> Array:
+        tied = np.bincount(rank, np.where(is_of_class, weight, 0))
+        return np.asarray((np.cumsum(tied) - tied / 2) / max(tied.sum(), _TINY))[rank]
+
+    return np.where(is_positive, share_below(~is_positive), 1 - share_below(is_positive))
 
 
-def r2_variance(gaps: Array, errors: Array, squares: Array, spread: float) -> float:
-    """From each group's new level less its old one, and its old errors by (group, measure).
+def r2_variance(gaps: Array, errors: MomentSums, squared_weights: Array, spread: float) -> float:
+    """Return the variance of a gain in R², from each group's new prediction less its old one.
 
     The target's own spread is taken as given, as its variance would need higher moments.
     """
-    weight = errors[:, WEIGHT]
+    if not spread:
+        return 0.0
+    weight = errors.weight
     # A row's squared error falls by gap * (2 * error - gap).
-    total = gaps * (2 * errors[:, SUM] - gaps * weight)
-    second = gaps**2 * (4 * errors[:, SQUARES] - 4 * gaps * errors[:, SUM] + gaps**2 * weight)
-    mean = total.sum() / weight.sum()
-    deviations = np.maximum(second - 2 * mean * total + mean**2 * weight, 0)
-    return float(deviations @ (squares / np.maximum(weight, 1e-300)) / spread**2) if spread else 0.0
+    falls = gaps * (2 * errors.deviations - gaps * weight)
+    squared_falls = gaps**2 * (4 * errors.squares - 4 * gaps * errors.deviations + gaps**2 * weight)
+    mean = falls.sum() / weight.sum()
+    about_mean = np.maximum(squared_falls - 2 * mean * falls + mean**2 * weight, 0)
+    return float(about_mean @ (squared_weights / np.maximum(weight, _TINY)) / spread**2)

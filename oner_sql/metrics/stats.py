@@ -1,4 +1,4 @@
-"""Tests, intervals and metrics on count tables. SciPy is imported late, as it is slow to load."""
+"""Tests, intervals and evidence on count tables. SciPy is imported late, as it is slow to load."""
 
 import math
 from typing import NamedTuple
@@ -19,7 +19,7 @@ class ChiSquared(NamedTuple):
 
 
 def chi_squared(table: Array) -> ChiSquared:
-    """Pearson's test of independence, with Yates's correction for 2 by 2."""
+    """Return Pearson's test of independence, with Yates's correction for 2 by 2."""
     from scipy.special import chdtrc
 
     table = table[table.sum(axis=1) > 0][:, table.sum(axis=0) > 0]
@@ -39,48 +39,40 @@ def chi_squared(table: Array) -> ChiSquared:
 
 
 def binomial_tail(successes: int, trials: int, rate: float) -> float:
-    """P(X >= successes)."""
+    """Return the chance of at least so many successes."""
     from scipy.special import betainc
 
     return float(betainc(successes, trials - successes + 1, rate)) if successes else 1.0
 
 
 def wilson_interval(share: float, trials: int) -> tuple[float, float]:
-    """The 95% score interval."""
+    """Return Wilson's 95% interval for a share."""
     spread = Z_95**2 / trials
     centre = (share + spread / 2) / (1 + spread)
     half = math.sqrt(max(share * (1 - share), 0) * spread + spread**2 / 4) / (1 + spread)
     return max(centre - half, 0.0), min(centre + half, 1.0)
 
 
-def roc_area(scores: Array, positives: Array, negatives: Array) -> float | None:
-    """The area under the ROC curve of groups of rows that share a score; ties count half."""
-    if not positives.sum() or not negatives.sum():
-        return None
-    _, rank = np.unique(scores, return_inverse=True)
-    positives, negatives = np.bincount(rank, positives), np.bincount(rank, negatives)
-    beaten = np.cumsum(negatives) - negatives / 2
-    return float(positives @ beaten / positives.sum() / negatives.sum())
-
-
 def mean_recall(right: Array, totals: Array) -> float:
-    """Balanced accuracy, over the classes that occur."""
+    """Return the balanced accuracy, over the classes that occur."""
     return float(np.mean(right[totals > 0] / totals[totals > 0]))
 
 
 def error_reduction(accuracy: float, baseline: float) -> float:
+    """Return the share of the baseline's errors that are removed."""
     return (accuracy - baseline) / (1 - baseline) if baseline < 1 else 0.0
 
 
 def weight_of_evidence(rows: Array, table: Array) -> tuple[Array, float]:
-    """For two classes: each group's ln(share of the second / share of the first), and the IV.
+    """Return each group's ln(share of the second class / share of the first), and the IV.
 
     `table` is the weight of the `rows`. A group that lacks a class gets half a row of each,
     so that the logarithm is finite.
     """
     filled = table.sum(axis=1) > 0
     half_row = table.sum() / rows.sum() / 2
-    padded = table + half_row * (filled & (table == 0).any(axis=1))[:, None]
+    lacks_a_class = filled & (table == 0).any(axis=1)
+    padded = table + np.where(lacks_a_class, half_row, 0)[:, None]
     totals = table.sum(axis=0)
     shares = padded[filled] / np.where(totals > 0, totals, half_row)
     evidence = np.zeros(len(table))
@@ -92,6 +84,6 @@ def n_log_n(n: Array) -> Array:
     return np.asarray(n * np.log(np.where(n > 0, n, 1)))
 
 
-def total_entropy(mass: Array) -> Array:
-    """The entropy of the last axis in nats, times its total."""
-    return np.asarray(n_log_n(mass.sum(axis=-1)) - n_log_n(mass).sum(axis=-1))
+def total_entropy(weights: Array) -> Array:
+    """Return the entropy in nats of the classes on the last axis, times their total weight."""
+    return np.asarray(n_log_n(weights.sum(axis=-1)) - n_log_n(weights).sum(axis=-1))

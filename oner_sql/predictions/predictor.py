@@ -1,21 +1,430 @@
-"""What every kind of prediction offers."""
+"""The base of every kind of prediction."""
 
-from typing import ClassVar
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple, Self
 
+import numpy as np
+
+from oner_sql.display.blocks import Table, TableColumn, abridged, figure_column, table, text_column
+from oner_sql.display.formats import amount, whole
+from oner_sql.errors import InputError
+from oner_sql.metrics import drift, gains
 from oner_sql.metrics.arithmetic import Formula
+from oner_sql.metrics.gains import Group
+from oner_sql.metrics.measures import (
+    Aggregate,
+    Measure,
+    Measurement,
+    ObservedColumns,
+    SegmentTable,
+    TrainingColumns,
+)
+from oner_sql.metrics.paired import PairedGroups
 from oner_sql.metrics.sums import Sums
+from oner_sql.predictions import rule_groups
+from oner_sql.predictions.audit_records import GroupAudit, RuleAudit
+from oner_sql.predictions.evaluation import Evaluation
+from oner_sql.predictions.records import Bin, Rule
+from oner_sql.predictions.rule_groups import RuleGroup
+from oner_sql.predictions.words import Words
+from oner_sql.rules import nodes
+from oner_sql.rules.nodes import Leaf
+from oner_sql.rules.partition import Partition
+from oner_sql.rules.stats import Moments
+from oner_sql.rules.target import Target
+from oner_sql.schema.columns import Kind, Value
+from oner_sql.schema.ordinals import Array
 from oner_sql.splitting.criteria import Criterion
 
+# These are Any, as each kind of prediction narrows them to its own types.
+OwnSums = Any
+OwnStats = Any
 
-class Predictor:
-    # Its name in a saved model, and in a sentence: "a rule predicts a ...".
+RULES_SHOWN = 18
+# A table of rules may run this far past its limit, for the groups that stand apart.
+SPARE_LINES = 4
+
+
+class Outcome(NamedTuple):
+    """What training found in one segment."""
+
+    # None where the segment gets no answer.
+    prediction: Value
+    stats: OwnStats
+    # The statistics that its answer rests on: its own, or its split's if it has no weight.
+    basis: OwnStats
+    # Rows of the source that fall here and were not learned from.
+    left_out: int
+
+
+class TestedFold(NamedTuple):
+    """One fold's rows, and the predictor that was learned without them."""
+
+    predictor: "Predictor"
+    sums: Sums
+    # The fold's rows in the class that was heaviest elsewhere, and their share of all the weight.
+    zeror_correct: int
+    zeror_share: float
+
+
+class Evidence(NamedTuple):
+    """How well the segments tell one class from the rest."""
+
+    weights_of_evidence: list[float]
+    information_value: float
+
+
+@dataclass(frozen=True)
+class Predictor(Words):
+    """Predictions for the segments of a partition, with the training rows behind them.
+
+    Each subclass is one kind of prediction, and owns all that differs between kinds: its sums,
+    its criterion, its measure, its checks and its words. Arrays and sums are by segment.
+    """
+
+    # Its name in a saved model.
     predicts: ClassVar[str]
-    noun: ClassVar[str]
+    # What the engine adds up, and what splits are chosen by.
     sums: ClassVar[type[Sums]]
     criterion: ClassVar[type[Criterion]]
+    evaluation: ClassVar[type[Evaluation]]
     # Whether the target is read as classes, and not as a number.
     has_classes: ClassVar[bool]
-    # Whether a prediction is a number, which has an order.
+    # Whether a prediction is a number, and not a class.
     is_numeric: ClassVar[bool]
-    # What is predicted, as a function of the target's value. None for the value itself.
+    # For a numeric target: the function of its value that is predicted, if not the value itself.
     target_formula: ClassVar[Formula | None] = None
+    # The attribute of a rule that an audit follows. It also names the audit's templates.
+    figure: ClassVar[str]
+    # Any counts of a rule that the audit query repeats from training, beside that figure.
+    audited_counts: ClassVar[tuple[str, ...]] = ()
+    # The attributes of a rule, after its rows, that `Model.records` and a saved model give.
+    recorded_figures: ClassVar[tuple[str, ...]]
+    saved_figures: ClassVar[tuple[str, ...]]
+
+    partition: Partition
+    outcomes: Sequence[Outcome]
+    target: Target
+    # The name of the weight column.
+    weight: str | None = None
+    # One weight for each class, where class weights were asked for.
+    class_weights: tuple[float, ...] | None = None
+    # How many rows carry the information of one, given how uneven the weights are.
+    design_effect: float = 1.0
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave what is cached out of a pickle, which cannot hold its formulas."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    # Predictions, and the training rows
+
+    @classmethod
+    @abstractmethod
+    def prediction_kind(cls, target: Target) -> Kind:
+        """Return the kind of value that is predicted."""
+
+    @classmethod
+    @abstractmethod
+    def average(cls, stats: OwnStats, target: Target) -> float:
+        """Return the rate of the positive class, or the mean, in rows that have some weight."""
+
+    @cached_property
+    def stats(self) -> OwnStats:
+        """The statistics of all the training rows."""
+        return nodes.stats_of(self.partition.root)
+
+    @cached_property
+    def training_rows(self) -> int:
+        return int(self.stats.rows)
+
+    @cached_property
+    def overall(self) -> float:
+        """The rate or the mean of all the training rows."""
+        return self.average(self.stats, self.target)
+
+    @cached_property
+    def averages(self) -> Array:
+        """The rate or the mean that each segment's answer rests on."""
+        return np.array([self.average(each.basis, self.target) for each in self.outcomes])
+
+    @property
+    def predictions(self) -> list[Value]:
+        return [each.prediction for each in self.outcomes]
+
+    @cached_property
+    def answered(self) -> Array:
+        """Whether each segment gets an answer."""
+        return np.array([prediction is not None for prediction in self.predictions])
+
+    @cached_property
+    def population(self) -> Array:
+        """All rows of the training source, those that were not learned from included."""
+        return np.array([each.stats.rows + each.left_out for each in self.outcomes])
+
+    @property
+    @abstractmethod
+    def training_sums(self) -> Sums:
+        """The training rows' sums, with any deviations taken from each segment's average."""
+
+    @cached_property
+    def all_rules(self) -> list[Rule]:
+        """A rule for each segment, the fallbacks included."""
+        return [self._rule(position) for position in range(len(self.partition))]
+
+    @cached_property
+    def rules(self) -> list[Rule]:
+        return self.all_rules[: self.partition.rule_count]
+
+    @abstractmethod
+    def _rule(self, position: int) -> Rule:
+        """Return a segment's rule, from `_rule_fields` and this kind's own figures."""
+
+    def _rule_fields(self, position: int) -> dict[str, Any]:
+        segment = self.partition.segments[position]
+        prediction, stats, _, _ = self.outcomes[position]
+        return {
+            "condition": segment.condition,
+            "prediction": prediction,
+            "rows": stats.rows,
+            "share": stats.rows / self.training_rows,
+            "weight": stats.weight,
+            "path": segment.path,
+        }
+
+    def rule_records(self, figures: Sequence[str]) -> list[dict[str, Any]]:
+        """Return a record for each rule, with these figures and any weight of evidence."""
+        names = ("condition", "prediction", "rows", *figures)
+        records = [{name: getattr(rule, name) for name in names} for rule in self.rules]
+        if self.evidence is not None:
+            for record, each in zip(records, self.evidence.weights_of_evidence, strict=False):
+                record["weight_of_evidence"] = each
+        return records
+
+    @abstractmethod
+    def bins(self, labels: Sequence[str | None]) -> list[Bin]:
+        """Return the rules as bins with these labels."""
+
+    @abstractmethod
+    def encodings(self) -> Mapping[str, list[float]]:
+        """Return the numbers that may stand for each segment, by the name that users give."""
+
+    @property
+    def evidence(self) -> Evidence | None:
+        """The weights of evidence, where one class is in question."""
+        return None
+
+    @abstractmethod
+    def distinct_answers(self) -> tuple[Array, Array]:
+        """Return the predictions that `predict` may give, and each segment's position in them."""
+
+    def class_shares(self) -> Array:
+        """Return each class's share of each segment, or NaN where there is no answer."""
+        raise InputError(
+            f"the model predicts a {self.noun}, which has no probabilities; drop that option"
+        )
+
+    def likeliest_classes(self) -> Array:
+        """Return the position of the class that counts as each segment's answer, or -1."""
+        raise InputError(
+            f"a {self.noun} is never simply right or wrong; score the rows with --rule-number, "
+            "and compare the prediction with the target"
+        )
+
+    @property
+    def watched_class(self) -> Value:
+        """The class that an audit counts under every rule, if that is the same for all."""
+        return None
+
+    # Measures
+
+    @property
+    @abstractmethod
+    def measure(self) -> Measure:
+        """What the rules were chosen for."""
+
+    @abstractmethod
+    def observed_columns(self, sums: OwnSums) -> ObservedColumns:
+        """Return what the measures need of some labelled rows' sums."""
+
+    @cached_property
+    def training_columns(self) -> TrainingColumns:
+        observed = self.observed_columns(self.training_sums)
+        weight = np.where(observed.labelled_weight > 0, observed.labelled_weight, 1)
+        expected = observed.hits / weight
+        are_fallbacks = np.arange(len(self.partition)) >= self.partition.rule_count
+        return TrainingColumns(
+            training_share=self.population / self.population.sum(),
+            is_fallback=are_fallbacks.astype(float),
+            rule_level=self.averages,
+            expected=expected,
+            expected_variance=np.maximum(observed.squares / weight - expected**2, 0),
+            training_rows=observed.labelled,
+        )
+
+    def _segment_table(self, labelled: Sums, rows: Array) -> SegmentTable:
+        observed = self.observed_columns(labelled)
+        shares = rows / max(rows.sum(), 1)
+        return SegmentTable(self.training_columns, observed, shares, self.overall)
+
+    @cached_property
+    def training_measure(self) -> Measurement:
+        """The measure in training, by the formula that an audit compares it with."""
+        sums = self.training_sums
+        baseline = self.measure.baseline(sums.class_weights.sum(axis=0))
+        reached = self.measure.of(self._segment_table(sums, self.population))
+        return Measurement(self.measure, baseline if reached is None else reached, baseline)
+
+    @property
+    def is_useful(self) -> bool:
+        """Whether the rules beat one answer for all rows by a margin that is worth deploying."""
+        return True
+
+    @property
+    def adds_nothing(self) -> bool:
+        """Whether the rules do no better in training than one answer for all rows."""
+        return self.partition.rule_count == 1
+
+    # Evaluating
+
+    @cached_property
+    def training(self) -> Any:
+        """The `Evaluation` on the training rows."""
+        return self.evaluate(self.training_sums)
+
+    def evaluate(self, sums: Sums, labels: Sequence[Value] = ()) -> Evaluation:
+        """Return the evaluation of some labelled rows. `labels` may name classes beyond ours."""
+        return self.evaluate_together([(self, sums)], labels or self.target.classes)
+
+    @classmethod
+    @abstractmethod
+    def evaluate_together(
+        cls, tested: Sequence[tuple[Self, OwnSums]], labels: Sequence[Value]
+    ) -> Evaluation:
+        """Return one evaluation of several predictors, each with the rows that it was tested on."""
+
+    @classmethod
+    def cross_validation(cls, tested: Sequence[TestedFold]) -> Evaluation:
+        """Return the evaluation of all the folds together, with a line for each."""
+        pairs: list[tuple[Any, Sums]] = [(fold.predictor, fold.sums) for fold in tested]
+        folds = []
+        for predictor, sums, zeror_correct, _ in tested:
+            split, rules = predictor.partition.first_split, predictor.partition.rule_count
+            feature = None if split is None else split.feature.name
+            folds.append(predictor.evaluate(sums).as_fold(feature, rules, zeror_correct))
+        together = cls.evaluate_together(pairs, tested[0].predictor.target.classes)
+        return replace(together, folds=tuple(folds))
+
+    @classmethod
+    def _groups(cls, tested: Sequence[tuple[Self, Sums]]) -> tuple[Group, ...]:
+        """Return the tested rows by their predicted rate or mean."""
+        found = []
+        for predictor, sums in tested:
+            for position in np.flatnonzero(sums.weight).tolist():
+                predicted = float(predictor.averages[position])
+                found.append(Group(predicted, predictor._observed(sums[position], predicted)))
+        return gains.merged(found)
+
+    @abstractmethod
+    def _observed(self, sums: OwnSums, predicted: float) -> Moments:
+        """Return the moments of the target in one segment's rows."""
+
+    def unanswered_notes(self, sums: Sums) -> list[str]:
+        """Return what an evaluation must say of the rows that get no answer."""
+        return []
+
+    def comparable_aspects(self) -> dict[str, str]:
+        """Return what must be the same in two models of this kind for them to be compared."""
+        return {}
+
+    @abstractmethod
+    def gain_variance(self, old: Self, groups: PairedGroups, result: Any) -> float:
+        """Return the variance of our gain over `old`, given our evaluation on the same rows."""
+
+    # Auditing
+
+    @property
+    def _row_range(self) -> float:
+        """About the most by which one row's part in the watched figure can differ from the rest."""
+        return 1
+
+    @cached_property
+    def gated_figures(self) -> dict[str, Aggregate]:
+        """The figure behind each gate, by the gate's name without its `max_`."""
+        rules = self.partition.rule_count
+        shift = drift.largest_shift(self.watched_figure, rules, self.design_effect, self._row_range)
+        return {
+            "psi": drift.PSI,
+            "drop": drift.drop_from(self.training_measure, len(self.partition)),
+            "unseen": drift.UNSEEN,
+            "shift": shift,
+        }
+
+    def audit(self, value: Value, labelled: Sums, rows: Array) -> GroupAudit:
+        """Return the audit of the rows with one value of `by`. `rows` has the unlabelled too."""
+        segments = self._segment_table(labelled, rows)
+        weight = segments.observed.labelled_weight
+        hit_rates = segments.observed.hits / np.where(weight > 0, weight, np.nan)
+        audits = []
+        for i, rule in enumerate(self.all_rules):
+            common = RuleAudit(
+                rule_number=i + 1,
+                rule_condition=rule.condition,
+                prediction=rule.prediction,
+                row_count=int(rows[i]),
+                row_share=float(segments.row_share[i]),
+                labelled=int(segments.observed.labelled[i]),
+                training_rows=rule.rows,
+                training_share=float(segments.trained.training_share[i]),
+            )
+            hit_rate = float(hit_rates[i]) if weight[i] else None
+            audits.append(self._rule_audit(common, i, labelled, hit_rate))
+        figures: dict[str, Any] = {k: each.of(segments) for k, each in self.gated_figures.items()}
+        reached = self.measure.of(segments)
+        return GroupAudit(value, tuple(audits), int(rows.sum()), **figures, reached=reached)
+
+    @abstractmethod
+    def _rule_audit(
+        self, common: RuleAudit, position: int, labelled: Sums, hit_rate: float | None
+    ) -> RuleAudit:
+        """Return a rule's audit with this kind's figures. `hit_rate` is `hits` per unit weight."""
+
+    # Checks on a saved leaf. Each raises ValueError with what is wrong.
+
+    @classmethod
+    @abstractmethod
+    def check_stats(cls, leaf: Leaf, target: Target) -> None:
+        """Check that its statistics are of this kind, and whole."""
+
+    @classmethod
+    @abstractmethod
+    def check_prediction(cls, leaf: Leaf, target: Target) -> None:
+        """Check that its prediction is one that its statistics could give."""
+
+    # The table of rules
+
+    def rule_groups(self, most: int) -> list[RuleGroup]:
+        """Return the rules, with some taken together if there are more than `most`."""
+        return rule_groups.one_each(self.rules, self.partition.features)
+
+    def rules_table(self, title: str = "", most: int = RULES_SHOWN) -> Table:
+        """Return the rules as a table of about `most` lines."""
+        groups = self.rule_groups(most)
+        columns = []
+        numbers = [str(g.positions[0] + 1) if len(g.positions) == 1 else "" for g in groups]
+        if any(numbers):
+            columns.append(figure_column("#", numbers))
+        conditions = [group.condition for group in groups] if len(self.rules) > 1 else ["any row"]
+        columns += [text_column("If", conditions), *self.rule_columns(groups)]
+        return abridged(table(title, columns), most + SPARE_LINES, "rules")
+
+    def _size_columns(self, groups: Sequence[RuleGroup]) -> list[TableColumn]:
+        """Return the groups' rows, and their weights if those differ."""
+        rows = [sum(self.rules[i].rows for i in group.positions) for group in groups]
+        weights = [sum(self.rules[i].weight for i in group.positions) for group in groups]
+        columns = [figure_column("Rows", map(whole, rows))]
+        if rows != weights:
+            columns.append(figure_column("Weight", map(amount, weights)))
+        return columns

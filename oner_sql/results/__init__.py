@@ -1,1 +1,1 @@
-"""What users get back, one class for each result."""
+"""What a fit, a ranking, a binning, an audit and a comparison found, as frozen data."""

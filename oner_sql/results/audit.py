@@ -1,149 +1,52 @@
 """How rules behave on new rows, beside how they behaved in training."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
-import numpy as np
-
-from oner_sql.display import audits
-from oner_sql.display.blocks import Block
+from oner_sql.display.blocks import (
+    Block,
+    Paragraph,
+    Table,
+    abridged,
+    figure_column,
+    table,
+    text_column,
+)
+from oner_sql.display.formats import capitalised, fixed, percent, whole
+from oner_sql.display.shown import Shown
 from oner_sql.errors import InputError, quoted
-from oner_sql.metrics import drift
-from oner_sql.metrics.drift import Gates
-from oner_sql.metrics.tally import ROWS
-from oner_sql.results.evaluation import Evaluation
-from oner_sql.results.shown import Shown
-from oner_sql.rules.tree import Tree
-from oner_sql.schema.columns import Value, jsonable, spell
-from oner_sql.schema.ordinals import Array
+from oner_sql.metrics.drift import ROUNDING, Gates
+from oner_sql.predictions import Predictor
+from oner_sql.predictions.audit_records import GroupAudit, RuleAudit
+from oner_sql.predictions.evaluation import Evaluation
+from oner_sql.predictions.words import FigureSpec
+from oner_sql.rules import paths
+from oner_sql.schema.columns import jsonable
 
-
-@dataclass(frozen=True)
-class RuleAudit:
-    """One rule's figures, under the names that the audit query gives them.
-
-    Of accuracy, rate and mean, only what the model predicts is set.
-    """
-
-    rule_number: int
-    rule_condition: str
-    prediction: Value
-    row_count: int
-    row_share: float
-    labelled: int
-    training_rows: int
-    training_share: float
-    correct: int | None = None
-    accuracy: float | None = None
-    rate: float | None = None
-    mean: float | None = None
-    training_correct: int | None = None
-    training_accuracy: float | None = None
-    training_rate: float | None = None
-    training_mean: float | None = None
-
-    def record(self, tree: Tree) -> dict[str, Any]:
-        own = ["correct", "accuracy"] if tree.predicts == "class" else [tree.predicts]
-        names = [
-            "rule_number",
-            "rule_condition",
-            "prediction",
-            "row_count",
-            "row_share",
-            "labelled",
-            *own,
-        ]
-        names += [f"training_{name}" for name in ("rows", "share", *own)]
-        return {name: getattr(self, name) for name in names}
-
-
-@dataclass(frozen=True)
-class Segment:
-    """The audit of one period or group, or of all rows. `metrics.drift` defines the figures."""
-
-    value: Value
-    rules: tuple[RuleAudit, ...]
-    rows: int
-    psi: float
-    unseen: float
-    # The rest are None without labels. `reached` is in the model's own measure.
-    drop: float | None
-    shift: float | None
-    reached: float | None
-    accuracy: float | None
-    balanced_accuracy: float | None
-
-    @classmethod
-    def each(cls, tree: Tree, values: Sequence[Value], tallies: Array) -> list[Self]:
-        """From tallies by (segment, leaf, measure, label), whose last label stands for none."""
-        trained, figures = drift.training_columns(tree), drift.gated_figures(tree)
-        figures["reached"] = drift.measure_of(tree)
-        if tree.predicts == "class":
-            figures |= {"accuracy": drift.ACCURACY, "balanced_accuracy": drift.BALANCED_ACCURACY}
-        segments = []
-        for value, tally in zip(values, tallies, strict=True):
-            rows = tally[:, ROWS].sum(axis=1)
-            columns = drift.rule_columns(tree, trained, tally[:, :, :-1], rows)
-            found: dict[str, Any] = {"accuracy": None, "balanced_accuracy": None}
-            found |= {
-                name: drift.computed(figure, columns, tree) for name, figure in figures.items()
-            }
-            segments.append(
-                cls(value, _rule_audits(tree, columns, tally), int(rows.sum()), **found)
-            )
-        return segments
-
-    @property
-    def name(self) -> str:
-        return "missing" if self.value is None else spell(self.value)
-
-    def to_dict(self, tree: Tree) -> dict[str, Any]:
-        rules = [{**r.record(tree), "prediction": jsonable(r.prediction)} for r in self.rules]
-        return {**vars(self), "value": jsonable(self.value), "rules": rules}
-
-
-def _rule_audits(tree: Tree, columns: Any, tally: Array) -> tuple[RuleAudit, ...]:
-    weight = columns.labelled_weight
-    observed = columns.hits / np.where(weight > 0, weight, np.nan)
-    observed += tree.levels if tree.predicts == "mean" else 0
-    figure = "accuracy" if tree.predicts == "class" else tree.predicts
-    found = []
-    for i, rule in enumerate(tree.all_rules):
-        own: dict[str, Any] = {
-            figure: float(observed[i]) if weight[i] else None,
-            f"training_{figure}": getattr(rule, figure),
-        }
-        if tree.predicts == "class":
-            right = int(tally[i, ROWS, tree.predicted[i]]) if tree.predicted[i] >= 0 else 0
-            own |= {"correct": right, "training_correct": rule.correct}
-        now = int(tally[i, ROWS].sum()), float(columns.row_share[i]), int(columns.labelled[i])
-        found.append(
-            RuleAudit(
-                i + 1,
-                rule.condition,
-                rule.prediction,
-                *now,
-                rule.rows,
-                float(columns.training_share[i]),
-                **own,
-            )
-        )
-    return tuple(found)
+# Of more rules than this, only those that moved most are printed.
+_RULES_SHOWN = 24
+_MOVERS_SHOWN = 10
+# One split has up to two fallbacks. Of more, only those in use are worth a line.
+_FALLBACKS_SHOWN = 2
+_GROUPS_SHOWN = 120
+# The JSON has these keys for every kind of prediction, and null where they do not apply.
+_ALWAYS_IN_JSON = ("accuracy", "balanced_accuracy")
 
 
 @dataclass(frozen=True, repr=False)
 class Audit(Shown):
     """Each rule's rows, and its accuracy, rate or mean, beside those in training."""
 
-    tree: Tree
-    overall: Segment
+    predictor: Predictor
+    overall: GroupAudit
     # The same rows' evaluation, if they have labels.
     evaluation: Evaluation | None
     # Of the engine that counted them.
     dialect: str
+    # What the rows were grouped by, and the audit of each group.
     by: str | None = None
-    segments: tuple[Segment, ...] = ()
+    segments: tuple[GroupAudit, ...] = ()
     notes: tuple[str, ...] = ()
 
     @property
@@ -163,7 +66,8 @@ class Audit(Shown):
         return self.overall.unseen
 
     @property
-    def accuracy(self) -> float | None:
+    def accuracy(self) -> Any:
+        """For a model of classes, its accuracy now, or None without labels."""
         return self.overall.accuracy
 
     @property
@@ -175,49 +79,137 @@ class Audit(Shown):
         return self.overall.shift
 
     def failures(self, **limits: float | None) -> list[str]:
-        """What is past `max_psi`, `max_drop`, `max_unseen` or `max_shift`, in any segment."""
-        gates, figures = Gates.named(limits), drift.gated_figures(self.tree)
+        """Return what is past `max_psi`, `max_drop`, `max_unseen` or `max_shift`, in any group."""
+        gates = Gates.named(limits)
         if gates.limits and not self.total:
             return ["the source has no rows"]
+        self._check_has_labels(gates)
+        if not self.segments:
+            return list(self._failures_in(self.overall, gates, place=""))
+        return [
+            failure
+            for group in self.segments
+            for failure in self._failures_in(group, gates, f" where {self.by} is {group.name}")
+        ]
+
+    def _check_has_labels(self, gates: Gates) -> None:
         for gate in gates.need_labels:
             if getattr(self.overall, gate.removeprefix("max_")) is None:
-                kinds = "" if self.evaluation is None else "more than one kind of "
-                target = quoted(self.tree.target.column.name)
-                raise InputError(f"{gate} needs {kinds}labels in {target}; gate on max_psi instead")
-        found = []
-        for segment in self.segments or (self.overall,):
-            place = f" where {self.by} is {segment.name}" if self.segments else ""
-            for name, limit in gates.limits.items():
-                figure = getattr(segment, name)
-                if figure is not None and figure > limit + drift.ROUNDING:
-                    found.append(
-                        f"{figures[name].words} is {figure:.4g}{place}, above "
-                        f"the limit of {limit:g}"
-                    )
-        return found
+                labels = "labels" if self.evaluation is None else "more than one kind of labels"
+                target = quoted(self.predictor.target.column.name)
+                raise InputError(f"{gate} needs {labels} in {target}; gate on max_psi instead")
 
-    def blocks(self) -> Sequence[Block]:
-        return audits.audit(self)
+    def _failures_in(self, group: GroupAudit, gates: Gates, place: str) -> Iterator[str]:
+        for name, limit in gates.limits.items():
+            figure = getattr(group, name)
+            if figure is not None and figure > limit + ROUNDING:
+                what = self.predictor.gated_figures[name].name
+                yield f"{what} is {figure:.4g}{place}, above the limit of {limit:g}"
 
     def records(self) -> list[dict[str, Any]]:
-        """One record per rule, or per segment and rule."""
+        """Return a record for each rule or, with `by`, for each group and rule."""
         if not self.segments:
-            return [rule.record(self.tree) for rule in self.rules]
+            return [rule.record() for rule in self.rules]
         return [
-            {"segment": s.value, **rule.record(self.tree)}
-            for s in self.segments
-            for rule in s.rules
+            {"segment": group.value, **rule.record()}
+            for group in self.segments
+            for rule in group.rules
         ]
 
     def to_dict(self) -> Mapping[str, Any]:
-        overall = self.overall.to_dict(self.tree)
+        overall = _as_json(self.overall)
         del overall["value"]
-        segments = [segment.to_dict(self.tree) for segment in self.segments]
-        measure = drift.measure_of(self.tree).words
         return {
             **overall,
-            "measure": measure,
+            "measure": self.predictor.measure.name,
             "by": self.by,
-            "segments": segments,
+            "segments": [_as_json(group) for group in self.segments],
             "notes": self.notes,
         }
+
+    def blocks(self) -> Sequence[Block]:
+        blocks = self.overall_blocks()
+        if self.segments:
+            blocks.append(self._groups_table())
+        return [*blocks, *map(Paragraph, self.notes)]
+
+    def overall_blocks(self) -> list[Block]:
+        """Return the findings for all the rows together, and the table of rules."""
+        lead = (
+            f"{self.total:,} rows. Population stability index (PSI) {self.psi:.4f}; "
+            f"{percent(self.unseen)} have unseen values."
+        )
+        return [Paragraph(lead, "lead"), Paragraph(self._measure_text()), self._rules_table()]
+
+    def _measure_text(self) -> str:
+        if self.evaluation is None:
+            return "There are no labels, so this shows drift alone."
+        predictor = self.predictor
+        trained = predictor.training_measure
+        text = (
+            f"{capitalised(trained.name)} {trained.measure.format(self.overall.reached)}, "
+            f"against {trained.reached_text} in training."
+        )
+        if self.shift:
+            what = predictor.gated_figures["shift"].name
+            text += f" Beyond chance, {what} is {predictor.shift_text(self.shift)}."
+        return text
+
+    def _rules_to_show(self) -> tuple[str, list[RuleAudit]]:
+        """Return the title of the table of rules, and the rules in it."""
+        rule_count = self.predictor.partition.rule_count
+        rules = list(self.rules[:rule_count])
+        fallbacks = list(self.rules[rule_count:])
+        title = ""
+        if len(rules) > _RULES_SHOWN:
+            title = f"The {_MOVERS_SHOWN} of {len(rules):,} rules whose share moved most"
+            rules.sort(key=lambda r: (-abs(r.row_share - r.training_share), -r.row_count))
+            del rules[_MOVERS_SHOWN:]
+        if len(fallbacks) > _FALLBACKS_SHOWN:
+            fallbacks = [rule for rule in fallbacks if rule.row_count]
+        return title, [*rules, *fallbacks]
+
+    def _rules_table(self) -> Table:
+        predictor = self.predictor
+        title, rules = self._rules_to_show()
+        has_labels = self.evaluation is not None
+        segments = [predictor.partition.segments[rule.rule_number - 1] for rule in rules]
+        figures = [FigureSpec("Rows", "row_count", whole)]
+        if has_labels and any(rule.labelled < rule.row_count for rule in rules):
+            figures.append(FigureSpec("Labelled", "labelled", whole))
+        figures += [
+            FigureSpec("Trained on", "training_rows", whole),
+            FigureSpec("Share", "row_share", percent),
+            FigureSpec("Was", "training_share", percent),
+        ]
+        if has_labels:
+            name, write = predictor.figure, predictor.figure_format
+            figures.append(FigureSpec(capitalised(name), name, write))
+            figures.append(FigureSpec("Was", f"training_{name}", write))
+        columns = [
+            figure_column("#", (str(rule.rule_number) for rule in rules)),
+            text_column("If", (paths.short_condition(segment.path) for segment in segments)),
+            *predictor.audited_answers(rules),
+            *(figure.column(rules) for figure in figures),
+        ]
+        return table(title, columns)
+
+    def _groups_table(self) -> Table:
+        groups = self.segments
+        columns = [
+            text_column("Segment", (group.name for group in groups)),
+            figure_column("Rows", (whole(group.rows) for group in groups)),
+            figure_column("PSI", (fixed(group.psi, 4) for group in groups)),
+            figure_column("Unseen", (percent(group.unseen) for group in groups)),
+        ]
+        if self.evaluation is not None:
+            columns += [figure.column(groups) for figure in self.predictor.audit_figures()]
+        return abridged(table(f"By {self.by}", columns), _GROUPS_SHOWN, "segments")
+
+
+def _as_json(group: GroupAudit) -> dict[str, Any]:
+    rules = [{**rule.record(), "prediction": jsonable(rule.prediction)} for rule in group.rules]
+    document = {**vars(group), "value": jsonable(group.value), "rules": rules}
+    for name in _ALWAYS_IN_JSON:
+        document.setdefault(name, None)
+    return document

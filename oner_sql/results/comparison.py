@@ -5,15 +5,18 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
-from oner_sql.display import evaluations
-from oner_sql.display.blocks import Block
+from oner_sql.display.blocks import Block, Paragraph
+from oner_sql.display.formats import percent
+from oner_sql.display.shown import Shown
 from oner_sql.errors import InputError, quoted
-from oner_sql.results.evaluation import Evaluation
-from oner_sql.results.shown import Shown
+from oner_sql.metrics.drift import ROUNDING
+from oner_sql.predictions.evaluation import Evaluation
 
 
 @dataclass(frozen=True, repr=False)
 class Comparison(Shown):
+    """What a new model gains over an old one, in the measure that both were chosen for."""
+
     old: Evaluation
     new: Evaluation
     # The new model's measure less the old one's, and its paired 95% interval.
@@ -29,13 +32,36 @@ class Comparison(Shown):
         return self.new.measure.name
 
     def failures(self, min_gain: float | None = None) -> list[str]:
+        """Return a message if the gain is below `min_gain`."""
         check_min_gain(min_gain)
-        if min_gain is None or self.gain >= min_gain - 1e-9:
+        if min_gain is None or self.gain >= min_gain - ROUNDING:
             return []
         return [f"the gain in {self.measure} is {self.gain:.4g}, below the least of {min_gain:g}"]
 
+    @property
+    def _verdict(self) -> str:
+        low, high = self.confidence_interval
+        if low > 0:
+            return "is better"
+        if high < 0:
+            return "is worse"
+        return "is not clearly better or worse"
+
     def blocks(self) -> Sequence[Block]:
-        return evaluations.comparison(self)
+        low, high = self.confidence_interval
+        return [
+            Paragraph(
+                f"The new model {self._verdict}: {self.measure} {self.new.measure.reached_text} "
+                f"against {self.old.measure.reached_text}, on {self.new.total:,} rows.",
+                "lead",
+            ),
+            Paragraph(f"The gain is {self.gain:+.4f} (95% interval {low:+.4f} to {high:+.4f})."),
+            Paragraph(
+                f"{self.changed:,} of {self.total:,} rows ({percent(self.changed / self.total)}) "
+                "get another prediction."
+            ),
+            *map(Paragraph, self.notes),
+        ]
 
     def records(self) -> list[dict[str, Any]]:
         both = {"old": self.old, "new": self.new}

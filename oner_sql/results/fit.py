@@ -1,15 +1,13 @@
-"""Everything that a fit found, as frozen data. It is what a model holds and saves."""
+"""Everything that a fit found. It is what a model holds and saves."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
-from oner_sql.metrics import tally
-from oner_sql.results.evaluation import Evaluation
-from oner_sql.results.ranking import Ranked
-from oner_sql.rules.stats import Amount, Count, Figure
-from oner_sql.rules.tree import Tree
+from oner_sql.predictions.evaluation import Evaluation
+from oner_sql.predictions.records import Ranked
+from oner_sql.results.tree import Tree
+from oner_sql.rules.stats import Amount, Count, Finite
 from oner_sql.schema.columns import Column, Value
 
 
@@ -20,7 +18,7 @@ class Slice:
     high: Value
     # By class; for a numeric target, the one weight, with the target's mean.
     weights: tuple[Amount, ...]
-    mean: Figure | None = None
+    mean: Finite | None = None
 
 
 @dataclass(frozen=True)
@@ -29,13 +27,13 @@ class Stage:
 
     depth: Count
     rules: Count
-    training: Figure
-    holdout: Figure | None = None
+    training: Finite
+    holdout: Finite | None = None
 
 
 @dataclass(frozen=True)
 class Fit:
-    """Two fits are equal if they learned the same; estimates and remarks take no part."""
+    """The result of a fit. Two are equal if they learned the same, whatever they remarked."""
 
     tree: Tree
     ranking: tuple[Ranked, ...] = field(compare=False)
@@ -57,22 +55,17 @@ class Fit:
     reading: Mapping[str, Any] = field(default_factory=dict, compare=False)
     notes: tuple[str, ...] = field(default=(), compare=False)
 
-    @cached_property
-    def training(self) -> Evaluation:
-        return Evaluation.of([(self.tree, tally.of_training(self.tree))])
-
     @property
     def all_leaks(self) -> dict[str, str]:
+        """The columns that may leak the answer, set aside or not, with the reason."""
         return {**{each.feature: each.leak for each in self.ranking if each.leak}, **self.leaks}
 
     def agrees_with(self, other: "Fit") -> bool:
-        """Whether the two are equal, and so is each column that neither fit estimated."""
-        rough = {each.feature for each in (*self.ranking, *other.ranking) if each.estimated}
-        ours, theirs = (
-            (
-                [e for e in fit.ranking if e.feature not in rough],
-                {k: v for k, v in fit.skipped.items() if k not in rough},
-            )
-            for fit in (self, other)
-        )
-        return self == other and ours == theirs
+        """Return whether the two are equal, and so is each column that neither fit estimated."""
+        estimated = {each.feature for each in (*self.ranking, *other.ranking) if each.estimated}
+        return self == other and self._columns_but(estimated) == other._columns_but(estimated)
+
+    def _columns_but(self, names: set[str]) -> tuple[list[Ranked], dict[str, str]]:
+        """Return the ranking and the columns set aside, without these."""
+        ranking = [entry for entry in self.ranking if entry.feature not in names]
+        return ranking, {name: why for name, why in self.skipped.items() if name not in names}

@@ -1,49 +1,33 @@
 """Columns by strength."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any, overload
 
-from oner_sql.display import columns
-from oner_sql.display.blocks import Block
+from oner_sql.display.blocks import (
+    Block,
+    Paragraph,
+    Table,
+    abridged,
+    figure_column,
+    position_column,
+    remarks,
+    table,
+    text_column,
+)
+from oner_sql.display.formats import listed, plural, whole
+from oner_sql.display.shown import Shown
 from oner_sql.errors import InputError, quoted, suggestion
-from oner_sql.results.shown import Shown
-from oner_sql.rules.stats import Count, Figure
+from oner_sql.predictions import Predictor
+from oner_sql.predictions.records import Ranked
 from oner_sql.rules.target import Target
 from oner_sql.schema.checks import as_tuple
-from oner_sql.schema.columns import Kind, Value, jsonable
+from oner_sql.schema.columns import jsonable
 
-
-@dataclass(frozen=True)
-class Ranked:
-    """One column, and how its own rules did on the training rows. What does not apply is None."""
-
-    feature: str
-    kind: Kind
-    # What a fit ranks by, as a share: the objective, less the charges for extra rules.
-    score: Figure
-    rules: Count
-    cuts: list[Value]
-    correct: Count | None = None
-    accuracy: Figure | None = None
-    balanced_accuracy: Figure | None = None
-    # Of bins chosen for the rate of the positive class.
-    information_value: Figure | None = None
-    auc: Figure | None = None
-    r2: Figure | None = None
-    # Why the column may leak the answer.
-    leak: str | None = None
-    # Whether a sample showed that it cannot win, and gave these figures.
-    estimated: bool = False
-    # Why it was set aside. Its figures then say only what its presence tells.
-    skipped: str | None = None
-    # Whether its rules are better than noise would give, allowing for the search. `rank` sets it.
-    beyond_chance: bool | None = None
-
-    @property
-    def strength(self) -> float:
-        return (self.r2 if self.auc is None else self.auc) or 0.0
+_COLUMNS_SHOWN = 90
+_LEAKS_EXPLAINED = 10
+_LEAKS_NAMED = 20
 
 
 @dataclass(frozen=True, repr=False)
@@ -52,6 +36,8 @@ class Ranking(Shown, Sequence[Ranked]):
 
     entries: tuple[Ranked, ...]
     target: Target
+    # The kind of prediction that the columns were binned for.
+    kind: type[Predictor]
     left_out: Mapping[str, int]
     notes: tuple[str, ...] = field(default=(), compare=False)
 
@@ -70,43 +56,88 @@ class Ranking(Shown, Sequence[Ranked]):
         return {each.feature: each.skipped for each in self if each.skipped}
 
     def failures(self, max_auc: float | None = None, allow: Iterable[str] = ()) -> list[str]:
-        """The possible leaks, and the columns whose AUC (or R²) is past the limit."""
+        """Return the possible leaks, and the columns whose AUC (or R²) is past the limit."""
         check_max_auc(max_auc)
-        names = {each.feature.casefold(): each.feature for each in self}
-        allowed = {str(name).casefold(): name for name in as_tuple(allow)}
-        for name in (name for folded, name in allowed.items() if folded not in names):
-            raise InputError(
-                f"allow names {quoted(name)}, which was not ranked; "
-                f"{suggestion(str(name), names.values())}"
-            )
-        measure, found = "AUC" if self.target.classes else "R²", []
-        for each in (each for each in self if each.feature.casefold() not in allowed):
-            if each.leak:
-                found.append(f"{each.feature} may leak the answer: {each.leak}")
-            elif max_auc is not None and each.strength > max_auc:
+        allowed = self._folded_names(allow)
+        measure = self.kind.rank_figures[0].header
+        found = []
+        for entry in self:
+            if entry.feature.casefold() in allowed:
+                continue
+            if entry.leak:
+                found.append(f"{entry.feature} may leak the answer: {entry.leak}")
+            elif max_auc is not None and entry.strength > max_auc:
                 found.append(
-                    f"the {measure} of {each.feature} is {each.strength:.4g}, above "
+                    f"the {measure} of {entry.feature} is {entry.strength:.4g}, above "
                     f"the limit of {max_auc:g}"
                 )
         return found
 
+    def _folded_names(self, allow: Iterable[str]) -> set[str]:
+        """Return the allowed columns' names without their case. Each must have been ranked."""
+        ranked = {entry.feature.casefold(): entry.feature for entry in self}
+        names = [str(name) for name in as_tuple(allow)]
+        for name in names:
+            if name.casefold() not in ranked:
+                raise InputError(
+                    f"allow names {quoted(name)}, which was not ranked; "
+                    f"{suggestion(name, ranked.values())}"
+                )
+        return {name.casefold() for name in names}
+
     def blocks(self) -> Sequence[Block]:
-        return columns.ranking(self)
+        subject = self.kind.subject(self.target)
+        lead = f"{plural(len(self), 'column')}, by how well each one's own bins sort {subject}."
+        return [
+            Paragraph(lead, "lead"),
+            self._table(),
+            *self._leak_warnings(),
+            *remarks(self.skipped, self.left_out, self.notes),
+        ]
+
+    def _table(self) -> Table:
+        columns = [
+            position_column("#", len(self)),
+            text_column("Column", (entry.feature for entry in self)),
+            *(figure.column(self.entries) for figure in self.kind.rank_figures),
+            figure_column("Bins", (whole(entry.rules) for entry in self)),
+        ]
+        flags = [_flag(entry) for entry in self]
+        if any(flags):
+            columns.append(text_column("", flags))
+        return abridged(table("", columns), _COLUMNS_SHOWN, "columns")
+
+    def _leak_warnings(self) -> Iterator[Paragraph]:
+        leaks = [entry for entry in self if entry.leak]
+        for entry in leaks[:_LEAKS_EXPLAINED]:
+            yield Paragraph(f"Possible leak in {entry.feature}: {entry.leak}.", "warning")
+        others = [entry.feature for entry in leaks[_LEAKS_EXPLAINED:]]
+        if others:
+            yield Paragraph(f"Possible leaks too: {listed(others, _LEAKS_NAMED)}.", "warning")
 
     def records(self) -> list[dict[str, Any]]:
-        figures = ("auc", "information_value") if self.target.classes else ("r2",)
+        figures = [figure.attribute for figure in self.kind.rank_figures]
         names = ("feature", "kind", *figures, "rules", "beyond_chance", "leak", "skipped")
         return [{name: getattr(each, name) for name in names} for each in self]
 
     def to_dict(self) -> Mapping[str, Any]:
-        target = self.target
         return {
-            "target": target.column.name,
-            "positive": jsonable(target.classes[target.positive]) if target.classes else None,
+            "target": self.target.column.name,
+            "positive": jsonable(self.target.positive_class),
             "ranking": self.records(),
             "left_out": dict(self.left_out),
             "notes": self.notes,
         }
+
+
+def _flag(entry: Ranked) -> str:
+    if entry.leak:
+        return "possible leak"
+    if entry.skipped:
+        return "set aside"
+    if entry.rules > 1 and not entry.beyond_chance:
+        return "may be chance"
+    return ""
 
 
 def check_max_auc(limit: object) -> None:

@@ -1,1 +1,1 @@
-"""A tree of rules as frozen data, and its conditions in words."""
+"""Splits, their tests and the partitions that they make, as frozen data and in words."""

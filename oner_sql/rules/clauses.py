@@ -5,7 +5,6 @@ A test may rely on the tests that its split tries before it. A clause relies on 
 
 import re
 from functools import cache
-from typing import TypeAlias
 
 from msgspec import Struct
 
@@ -46,7 +45,19 @@ def _in_quotes(text: str, quote: str) -> str:
     return quote + text.replace(quote, quote * 2) + quote
 
 
-class IsMissing(Struct, frozen=True):
+class Clause(Struct, frozen=True, gc=False):
+    """A set of one column's values, which can be put into words."""
+
+    def words(self, name: str) -> str:
+        """Return it as a condition on the column of that name."""
+        raise NotImplementedError
+
+    def label(self) -> str:
+        """Return it without the column's name, as a bin is labelled."""
+        raise NotImplementedError
+
+
+class IsMissing(Clause, frozen=True):
     def words(self, name: str) -> str:
         return f"{name} is missing"
 
@@ -54,7 +65,7 @@ class IsMissing(Struct, frozen=True):
         return "(missing)"
 
 
-class IsUnseen(Struct, frozen=True):
+class IsUnseen(Clause, frozen=True):
     """A level that training never met, in any rule."""
 
     def words(self, name: str) -> str:
@@ -64,7 +75,7 @@ class IsUnseen(Struct, frozen=True):
         return "(unseen)"
 
 
-class OneOf(Struct, frozen=True):
+class OneOf(Clause, frozen=True):
     values: tuple[Value, ...]
 
     def words(self, name: str) -> str:
@@ -75,7 +86,7 @@ class OneOf(Struct, frozen=True):
         return ", ".join(map(value_as_label, self.values))
 
 
-class NoneOf(Struct, frozen=True):
+class NoneOf(Clause, frozen=True):
     """Any value but these. A missing one is no value."""
 
     values: tuple[Value, ...]
@@ -95,7 +106,7 @@ class Bound(Struct, frozen=True, order=True, gc=False):
     is_included: bool
 
 
-class Range(Struct, frozen=True, gc=False):
+class Range(Clause, frozen=True):
     """The values between two bounds, less some special ones. None leaves that side open."""
 
     low: Bound | None = None
@@ -107,11 +118,15 @@ class Range(Struct, frozen=True, gc=False):
         return not (Range(self.low, point).is_empty or Range(point, self.high).is_empty)
 
     def __and__(self, other: "Range") -> "Range":
-        lows, highs = filter(None, (self.low, other.low)), filter(None, (self.high, other.high))
+        """Return the values that are in both ranges."""
+        lows = [bound for bound in (self.low, other.low) if bound is not None]
+        highs = [bound for bound in (self.high, other.high) if bound is not None]
+        # Of two bounds on one value, the one that leaves it out is the tighter.
         low = max(lows, key=lambda bound: (bound.value, not bound.is_included), default=None)
-        narrowed = Range(low, min(highs, default=None))
+        high = min(highs, default=None)
+        narrowed = Range(low, high)
         excluded = sorted(each for each in {*self.excluded, *other.excluded} if each in narrowed)
-        return Range(narrowed.low, narrowed.high, tuple(excluded))
+        return Range(low, high, tuple(excluded))
 
     @property
     def is_empty(self) -> bool:
@@ -128,7 +143,8 @@ class Range(Struct, frozen=True, gc=False):
         if low is None or high is None:
             bounds = f"{name} {self._bounds()}"
         else:
-            above, below = "<=" if low.is_included else "<", "<=" if high.is_included else "<"
+            above = "<=" if low.is_included else "<"
+            below = "<=" if high.is_included else "<"
             bounds = f"{spell(low.value)} {above} {name} {below} {spell(high.value)}"
         return f"{bounds} and {NoneOf(self.excluded).words(name)}" if self.excluded else bounds
 
@@ -140,13 +156,11 @@ class Range(Struct, frozen=True, gc=False):
     def _bounds(self) -> str:
         low, high = self.low, self.high
         if low is not None and high is not None:
-            opening, closing = "[" if low.is_included else "(", "]" if high.is_included else ")"
+            opening = "[" if low.is_included else "("
+            closing = "]" if high.is_included else ")"
             return f"{opening}{spell(low.value)}, {spell(high.value)}{closing}"
         if low is not None:
             return f"{'>=' if low.is_included else '>'} {spell(low.value)}"
         if high is not None:
             return f"{'<=' if high.is_included else '<'} {spell(high.value)}"
         return "all"
-
-
-Clause: TypeAlias = IsMissing | IsUnseen | OneOf | NoneOf | Range

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from oner_sql.display.formats import label
 from oner_sql.errors import InputError, quoted, suggestion
 from oner_sql.schema.columns import Column, Kind, Value, spell
 
@@ -9,7 +10,7 @@ from oner_sql.schema.columns import Column, Kind, Value, spell
 @dataclass(frozen=True)
 class Target:
     column: Column
-    # Empty where the rules predict a mean.
+    # Empty where the target is read as a number.
     classes: tuple[Value, ...] = ()
     # Set where a numeric target was cut into classes, which are then the intervals' labels.
     cuts: tuple[Value, ...] | None = None
@@ -24,13 +25,19 @@ class Target:
         return self.column.kind if self.cuts is None else Kind.TEXT
 
     @property
+    def positive_class(self) -> Value:
+        """The class that rates and lift are about, or None if there are no classes."""
+        return self.classes[self.positive] if self.classes else None
+
+    @property
     def evidence_for(self) -> int | None:
+        """The position of the class that weights of evidence are about, if there is one."""
         if self.positive_is_chosen:
             return self.positive
         return 1 if len(self.classes) == 2 else None
 
     def position(self, given: Value, option: str) -> int:
-        """The class that a user named, by its value or by its spelling."""
+        """Return the position of the class that a user named, by its value or by its spelling."""
         try:
             return self.classes.index(self.kind.parse(given))
         except (ValueError, ArithmeticError):
@@ -38,3 +45,14 @@ class Target:
             raise InputError(
                 f"{option} names {quoted(given)}, which is no class; {advice}"
             ) from None
+
+    def event(self, position: int) -> str:
+        """Return one class in the words that follow "the rate of"."""
+        name = self.column.name
+        written = label(self.classes[position])
+        if self.cuts is not None:
+            is_one_sided = written[0] in "<>"
+            return f"{name} {written}" if is_one_sided else f"{name} in {written}"
+        if self.kind is Kind.TEXT:
+            return f"{written} in {name}"
+        return f"{name} = {written}"

@@ -1,6 +1,6 @@
-"""What a branch can ask of a value. Each kind of test lists its comparisons and its clauses."""
+"""What a branch can ask of a value. Each kind of test gives its predicates and its clauses."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from typing import ClassVar, Literal, NamedTuple, Self, TypeAlias
 
 from msgspec import Struct
@@ -9,9 +9,12 @@ from oner_sql.rules.clauses import Bound, Clause, IsMissing, IsUnseen, NoneOf, O
 from oner_sql.schema.columns import Value
 
 Closed: TypeAlias = Literal["right", "left"]
-Conversion: TypeAlias = Callable[[Value], Value]
+ValueMap: TypeAlias = Callable[[Value], Value]
 
 _EVERYTHING = Range()
+
+# A branch with several tests is tried after any single ones but the intervals.
+JOINT_PRECEDENCE = 3
 
 
 class SplitContext(NamedTuple):
@@ -26,74 +29,112 @@ class SplitContext(NamedTuple):
     # Those of them that no branch takes for being outside the range of training.
     trained: Range
     is_root: bool
+    # Whether every level that can reach the split, or pass another of its tests, is listed.
+    lists_levels: bool
 
 
-class Comparison(NamedTuple):
-    """One of <, <=, >, >=, "in" (a tuple of values) and "missing"."""
+class Predicate(NamedTuple):
+    """A comparison of a column with a value."""
 
+    # One of <, <=, >, >=, "in" (with a tuple of values) and "missing" (with none).
     operator: str
     value: Value = None
 
 
-# A value passes if it meets every comparison of any one inner list.
-Alternatives: TypeAlias = list[list[Comparison]]
+IS_MISSING = Predicate("missing")
+# A value passes if it meets every predicate of any one inner list.
+Alternatives: TypeAlias = list[list[Predicate]]
 
 
-class _Test(Struct, frozen=True, tag=str.lower, tag_field="test", omit_defaults=True):
-    # A split tries its tests in this order, and each may rely on the earlier ones having failed.
-    turn: ClassVar[int]
+class Test:
+    """A question about one column's value. Each kind is a `SavedTest`, and is listed in `TESTS`."""
 
-    def alternatives(self, in_turn: bool) -> Alternatives:
-        """Empty for a test that takes whatever is left. Out of turn, it relies on no other."""
+    __slots__ = ()
+
+    # A split tries its tests from the lowest precedence up. Only `Levels` has 1, and `Interval` 4.
+    precedence: ClassVar[int] = 2
+
+    @classmethod
+    def for_levels(cls, levels: tuple[Value, ...], others: Iterable[Value]) -> Self | None:
+        """Return a test of this kind that passes these levels and none of the others, if any."""
+        return None
+
+    def predicates(self) -> Alternatives:
+        """Return what a value must meet to pass. A test that takes whatever is left has none."""
         raise NotImplementedError
+
+    def predicates_in_order(self) -> Alternatives:
+        """Return the same for a value that has failed every test that is tried before this."""
+        return self.predicates()
 
     def clauses(self, context: SplitContext) -> list[Clause]:
         """Return exactly the values that pass it there, as clauses of which they meet one."""
         raise NotImplementedError
 
-    def converted(self, convert: Conversion) -> Self:
+    def converted(self, convert: ValueMap) -> Self:
+        """Return the same test with each of the column's values in it converted."""
         return self
 
+    def compared_values(self) -> list[Value]:
+        """Return the values that the column is compared with."""
+        values = []
+        for alternative in self.predicates():
+            for predicate in alternative:
+                if predicate.operator == "in":
+                    values.extend(predicate.value)
+                elif predicate != IS_MISSING:
+                    values.append(predicate.value)
+        return values
 
-class Missing(_Test, frozen=True):
-    turn = 0
 
-    def alternatives(self, in_turn: bool) -> Alternatives:
-        return [[Comparison("missing")]]
+class SavedTest(Test, Struct, frozen=True, tag=str.lower, tag_field="test", omit_defaults=True):
+    """A test that is saved as its class's name, in lower case, and its fields."""
+
+
+class Missing(SavedTest, frozen=True):
+    """Passes NULL and NaN."""
+
+    precedence = 0
+
+    def predicates(self) -> Alternatives:
+        return [[IS_MISSING]]
 
     def clauses(self, context: SplitContext) -> list[Clause]:
         return [IsMissing()]
 
 
-class Levels(_Test, frozen=True):
-    """Some levels, or a special value of an ordered column."""
+class Levels(SavedTest, frozen=True):
+    """Passes some levels, or a special value of an ordered column."""
 
     values: tuple[Value, ...]
-    turn = 1
+    precedence = 1
 
-    def alternatives(self, in_turn: bool) -> Alternatives:
-        return [[Comparison("in", self.values)]]
+    @classmethod
+    def for_levels(cls, levels: tuple[Value, ...], others: Iterable[Value]) -> Self:
+        return cls(levels)
+
+    def predicates(self) -> Alternatives:
+        return [[Predicate("in", self.values)]]
 
     def clauses(self, context: SplitContext) -> list[Clause]:
         return [OneOf(self.values)]
 
-    def converted(self, convert: Conversion) -> Self:
+    def converted(self, convert: ValueMap) -> Self:
         return type(self)(tuple(map(convert, self.values)))
 
 
-class Outside(_Test, frozen=True):
-    """Beyond the range of the training values. None leaves that side open."""
+class Outside(SavedTest, frozen=True):
+    """Passes the values beyond the range of training. None leaves that side open."""
 
     low: Value = None
     high: Value = None
-    turn = 2
 
     @property
     def inside(self) -> Range:
         return Range(_bound(self.low, is_included=True), _bound(self.high, is_included=True))
 
-    def alternatives(self, in_turn: bool) -> Alternatives:
-        sides = (Comparison("<", self.low), Comparison(">", self.high))
+    def predicates(self) -> Alternatives:
+        sides = (Predicate("<", self.low), Predicate(">", self.high))
         return [[side] for side in sides if side.value is not None]
 
     def clauses(self, context: SplitContext) -> list[Clause]:
@@ -103,66 +144,94 @@ class Outside(_Test, frozen=True):
         # Where no value can reach it, the rule still needs a condition, which then finds no rows.
         return [side for side in sides if not side.is_empty] or [sides[0]]
 
-    def converted(self, convert: Conversion) -> Self:
+    def converted(self, convert: ValueMap) -> Self:
         return type(self)(convert(self.low), convert(self.high))
 
 
-class Interval(_Test, frozen=True):
-    """(low, high], or [low, high) if closed on the left. None leaves that side open."""
+class Interval(SavedTest, frozen=True):
+    """Passes (low, high], or [low, high) if closed on the left. None leaves that side open."""
 
     low: Value = None
     high: Value = None
     closed: Closed = "right"
-    turn = 4
+    precedence = 4
 
     @property
     def range(self) -> Range:
         is_left = self.closed == "left"
         return Range(_bound(self.low, is_left), _bound(self.high, not is_left))
 
-    def alternatives(self, in_turn: bool) -> Alternatives:
-        above, below = (">", "<=") if self.closed == "right" else (">=", "<")
-        sides = [Comparison(below, self.high)]
-        if not in_turn:
-            sides.insert(0, Comparison(above, self.low))
-        bounded = [side for side in sides if side.value is not None]
-        return [bounded] if bounded else []
+    def predicates(self) -> Alternatives:
+        return _all_bounded(self._above_low, self._below_high)
+
+    def predicates_in_order(self) -> Alternatives:
+        return _all_bounded(self._below_high)
+
+    @property
+    def _above_low(self) -> Predicate:
+        return Predicate(">" if self.closed == "right" else ">=", self.low)
+
+    @property
+    def _below_high(self) -> Predicate:
+        return Predicate("<=" if self.closed == "right" else "<", self.high)
 
     def clauses(self, context: SplitContext) -> list[Clause]:
-        return [self.range if context.trained == _EVERYTHING else self.range & context.trained]
+        if context.trained == _EVERYTHING:
+            return [self.range]
+        return [self.range & context.trained]
 
-    def converted(self, convert: Conversion) -> Self:
+    def converted(self, convert: ValueMap) -> Self:
         return type(self)(convert(self.low), convert(self.high), self.closed)
 
 
-class Otherwise(_Test, frozen=True):
-    """A level that no other branch has."""
+class Otherwise(SavedTest, frozen=True):
+    """Passes a level that no other branch has."""
 
-    turn = 5
+    precedence = 5
 
-    def alternatives(self, in_turn: bool) -> Alternatives:
+    def predicates(self) -> Alternatives:
         return []
 
     def clauses(self, context: SplitContext) -> list[Clause]:
-        if context.is_root:
+        if context.is_root or not context.lists_levels:
             return [IsUnseen()]
         # Below the root, training may have met the level under another rule.
-        reachable = [v for each in context.outer if isinstance(each, OneOf) for v in each.values]
+        arriving = [v for each in context.outer if isinstance(each, OneOf) for v in each.values]
+        if not arriving:
+            return [NoneOf(context.listed)]
         listed = set(context.listed)
-        if reachable:
-            return [OneOf(tuple(value for value in reachable if value not in listed))]
-        return [NoneOf(context.listed)]
+        return [OneOf(tuple(value for value in arriving if value not in listed))]
+
+
+# Every kind that a saved model may hold. A kind that is added later has the first say in
+# `tests_for_level_sets`.
+TESTS: list[type[SavedTest]] = [Missing, Outside, Interval, Otherwise, Levels]
+
+
+def tests_for_level_sets(sets: Sequence[tuple[Value, ...]]) -> list[Test]:
+    """Return a test for each set of levels, of the last kind in `TESTS` that can say it."""
+    return [_test_for_set(position, sets) for position in range(len(sets))]
+
+
+def _test_for_set(position: int, sets: Sequence[tuple[Value, ...]]) -> Test:
+    for kind in reversed(TESTS):
+        others = (level for i, each in enumerate(sets) if i != position for level in each)
+        test = kind.for_levels(sets[position], others)
+        if test is not None:
+            return test
+    raise AssertionError("Levels can say any set")
+
+
+def intervals(cuts: Sequence[Value], closed: Closed = "right") -> list[Interval]:
+    """Return the intervals that some ascending cuts divide all values into."""
+    return [Interval(*ends, closed) for ends in zip([None, *cuts], [*cuts, None], strict=True)]
 
 
 def _bound(value: Value, is_included: bool) -> Bound | None:
     return None if value is None else Bound(value, is_included)
 
 
-Test: TypeAlias = Missing | Levels | Outside | Interval | Otherwise
-
-# A branch with several tests is tried out of turn, here.
-JOINT_TURN = 3
-
-
-def intervals(cuts: "list[Value] | tuple[Value, ...]", closed: Closed = "right") -> list[Interval]:
-    return [Interval(*ends, closed) for ends in zip([None, *cuts], [*cuts, None], strict=True)]
+def _all_bounded(*sides: Predicate) -> Alternatives:
+    """Return one alternative that needs each side that is not open, or none if all are."""
+    bounded = [side for side in sides if side.value is not None]
+    return [bounded] if bounded else []

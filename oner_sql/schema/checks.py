@@ -1,4 +1,4 @@
-"""Checks on the values of options."""
+"""Checks on the values of options and of saved files."""
 
 from collections.abc import Iterable
 from numbers import Integral
@@ -8,8 +8,14 @@ from oner_sql.errors import InputError, quoted, suggestion
 
 
 def as_tuple(given: Any) -> tuple[Any, ...]:
-    """One value or many, as many."""
+    """Return one value, or many, as a tuple."""
     return tuple(given) if isinstance(given, Iterable) and not isinstance(given, str) else (given,)
+
+
+def require(holds: object, fault: str) -> None:
+    """Check a saved file. The reader turns the ValueError into a message that names the file."""
+    if not holds:
+        raise ValueError(fault)
 
 
 def check_choice(name: str, given: object, allowed: tuple[str, ...]) -> None:

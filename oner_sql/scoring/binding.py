@@ -1,77 +1,141 @@
-"""Opens a source for some trees, and finds their columns in it."""
+"""Opens a source for some predictors, and finds their columns in it."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from typing import Any, TypeAlias
 
 from oner_sql.errors import InputError, quoted
-from oner_sql.rules import nodes
-from oner_sql.rules.tree import Tree
+from oner_sql.predictions import Predictor
 from oner_sql.schema.access import Access
 from oner_sql.schema.columns import Column, Kind, Value, find_column
 from oner_sql.scoring.type_pairs import compatible
 from oner_sql.sources.opening import opened
 from oner_sql.sources.source import Source, Usage
-from oner_sql.sql.auditing import Binding
+from oner_sql.sql.segment_sums import Binding
+
+BoundSource: TypeAlias = tuple[Source, Binding]
+
+
+@dataclass(frozen=True)
+class NewRows:
+    """The rows that a model is applied to, in a source that is not yet open."""
+
+    source: Any
+    access: Access
+    where: str | None
+    # How the model's training data was read, as a file like it is read the same way.
+    reading: Mapping[str, Any]
+
+
+class TargetUse(Enum):
+    """Whether the target and the weight are read too."""
+
+    REQUIRED = auto()
+    IF_PRESENT = auto()
+    UNUSED = auto()
 
 
 @contextmanager
 def bound(
-    trees: Sequence[Tree],
-    reading: Mapping[str, Any],
-    source: Any,
-    access: Access,
-    *,
-    labels: bool | None,
-    where: str | None = None,
-    also: Sequence[str] = (),
-    passing: str | None = None,
-    writable: bool = False,
-) -> Iterator[tuple[Source, Binding]]:
-    """`labels` is True where the target must be there, and None where it is used if it is."""
-    features, target, weight = _compared_values(trees), trees[0].target, trees[0].weight
-    labelling = [target.column, *([Column(weight, Kind.FLOAT)] if weight else [])]
-    wanted = [*features, *(labelling if labels is not False else ())]
-    usage = Usage(
+    predictors: Sequence[Predictor], rows: NewRows, target_use: TargetUse, also: Sequence[str] = ()
+) -> Iterator[BoundSource]:
+    """Open the rows to be read, but not written anywhere. `also` names more columns to read."""
+    features = _compared_values(predictors)
+    wanted = list(features)
+    if target_use is not TargetUse.UNUSED:
+        wanted += _target_and_weight(predictors[0])
+    usage = _usage(wanted, also, rows, passing=None, every_row=target_use is TargetUse.UNUSED)
+    with opened(rows.source, rows.access, usage, rows.where) as source:
+        columns = _features_in(source, predictors, features, may_be_empty=True)
+        has_target = _has_column(source, predictors[0].target.column.name)
+        if target_use is TargetUse.REQUIRED or (target_use is TargetUse.IF_PRESENT and has_target):
+            yield _with_labels(source, predictors[0], columns)
+        else:
+            yield source, Binding(columns)
+
+
+@contextmanager
+def bound_for_output(
+    predictors: Sequence[Predictor], rows: NewRows, passing: str | None, also: Sequence[str] = ()
+) -> Iterator[BoundSource]:
+    """Open the rows for an output in the format `passing`, or with None in their own database."""
+    features = _compared_values(predictors)
+    usage = _usage(list(features), also, rows, passing, every_row=True)
+    is_in_database = passing is None
+    with opened(rows.source, rows.access, usage, rows.where, writable=is_in_database) as source:
+        # A view outlives today's values, so there an empty column must have the right type.
+        columns = _features_in(source, predictors, features, may_be_empty=not is_in_database)
+        yield source, Binding(columns)
+
+
+def _usage(
+    wanted: Sequence[Column],
+    also: Sequence[str],
+    rows: NewRows,
+    passing: str | None,
+    every_row: bool,
+) -> Usage:
+    return Usage(
         used=(*(column.name for column in wanted), *also),
-        whole=passing is not None or where is not None,
+        whole=passing is not None or rows.where is not None,
         kinds={column.name: column.kind for column in wanted},
         passing=passing,
-        every_row=labels is False,
-        reading=reading,
+        every_row=every_row,
+        reading=rows.reading,
     )
-    with opened(source, access, usage, where, writable) as found:
-        names = {column.name.casefold() for column in found.columns}
-
-        def matched(
-            trained: Column, role: str, values: Sequence[Value], may_be_empty: bool
-        ) -> Column:
-            match = find_column(found.columns, trained.name, role)
-            return compatible(
-                trained, found.converted.get(match.name, match), found, may_be_empty, values
-            )
-
-        columns = {
-            c.name: matched(c, "column", values, not writable) for c, values in features.items()
-        }
-        _check_has_hours(trees, columns)
-        binding = Binding(columns)
-        if labels or (labels is None and target.column.name.casefold() in names):
-            values = target.classes if target.cuts is None else target.cuts
-            columns[target.column.name] = matched(target.column, "target column", values, True)
-            binding = Binding(columns, columns[target.column.name].kind is not Kind.EMPTY)
-        if binding.has_labels and weight is not None and weight.casefold() in names:
-            binding = replace(binding, weight=matched(labelling[1], "weight column", (), False))
-        elif binding.has_labels and weight is not None:
-            note = f"The source has no weight column '{weight}', so each row counts once."
-            found = replace(found, notes=(*found.notes, note))
-        yield found, binding
 
 
-def _check_has_hours(trees: Sequence[Tree], found: Mapping[str, Column]) -> None:
-    """A date may stand for its midnight, but then every row would have the same hour."""
-    for feature in (feature for tree in trees for feature in tree.features):
+def _compared_values(predictors: Sequence[Predictor]) -> dict[Column, list[Value]]:
+    """Return the source's columns that the splits read, each with what it is compared with."""
+    found: dict[Column, list[Value]] = {}
+    for split in (split for each in predictors for split in each.partition.splits):
+        for column in split.feature.sources:
+            values = found.setdefault(column, [])
+            if column == split.feature:  # and not only a part of it, or an input to it
+                values += [value for test in split.tests for value in test.compared_values()]
+    return found
+
+
+def _target_and_weight(predictor: Predictor) -> list[Column]:
+    if predictor.weight is None:
+        return [predictor.target.column]
+    return [predictor.target.column, Column(predictor.weight, Kind.FLOAT)]
+
+
+def _has_column(source: Source, name: str) -> bool:
+    return any(column.name.casefold() == name.casefold() for column in source.columns)
+
+
+def _matched(
+    source: Source, trained: Column, role: str, values: Sequence[Value], may_be_empty: bool
+) -> Column:
+    """Return a column of training as the source has it, if its type suits those values."""
+    match = find_column(source.columns, trained.name, role)
+    parsed = source.converted.get(match.name, match)
+    return compatible(trained, parsed, source, may_be_empty, values)
+
+
+def _features_in(
+    source: Source,
+    predictors: Sequence[Predictor],
+    features: Mapping[Column, Sequence[Value]],
+    may_be_empty: bool,
+) -> dict[str, Column]:
+    """Return the columns that the splits read, as the source has them, by their trained names."""
+    columns = {
+        column.name: _matched(source, column, "column", values, may_be_empty)
+        for column, values in features.items()
+    }
+    for predictor in predictors:
+        _check_has_hours(predictor.partition.features, columns)
+    return columns
+
+
+def _check_has_hours(features: Sequence[Column], found: Mapping[str, Column]) -> None:
+    """Refuse dates for a rule on the hour. They stand for midnight, so all would be alike."""
+    for feature in features:
         is_hour = feature.part is not None and feature.part.unit == "hour"
         if is_hour and found[feature.source.name].kind is Kind.DATE:
             raise InputError(
@@ -80,11 +144,18 @@ def _check_has_hours(trees: Sequence[Tree], found: Mapping[str, Column]) -> None
             )
 
 
-def _compared_values(trees: Sequence[Tree]) -> dict[Column, list[Value]]:
-    """The source's columns that the rules read, each with the values that it is compared with."""
-    found: dict[Column, list[Value]] = {}
-    for split, _ in (each for tree in trees for each in nodes.splits(tree.root)):
-        values = found.setdefault(split.feature.source, [])
-        for test in split.tests if split.feature.part is None else ():
-            test.converted(values.append)
-    return {column: [v for v in values if v is not None] for column, values in found.items()}
+def _with_labels(
+    source: Source, predictor: Predictor, features: Mapping[str, Column]
+) -> BoundSource:
+    """Bind the target too, and the weight if the model has one and the source has it."""
+    target, weight = predictor.target, predictor.weight
+    values = target.classes if target.cuts is None else target.cuts
+    found = _matched(source, target.column, "target column", values, may_be_empty=True)
+    binding = Binding({**features, target.column.name: found}, found.kind is not Kind.EMPTY)
+    if not binding.has_labels or weight is None:
+        return source, binding
+    if not _has_column(source, weight):
+        note = f"The source has no weight column '{weight}', so each row counts once."
+        return replace(source, notes=(*source.notes, note)), binding
+    column = _matched(source, Column(weight, Kind.FLOAT), "weight column", (), may_be_empty=False)
+    return source, replace(binding, weight=column)

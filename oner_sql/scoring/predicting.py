@@ -1,47 +1,34 @@
 """Predictions for every row, into an array."""
 
-from typing import Any
-
 import numpy as np
 
-from oner_sql.errors import InputError
-from oner_sql.results.fit import Fit
-from oner_sql.rules.tree import Tree
-from oner_sql.schema.access import Access
-from oner_sql.schema.columns import Kind
+from oner_sql.predictions import Predictor
 from oner_sql.schema.ordinals import Array
-from oner_sql.scoring.binding import bound
+from oner_sql.scoring.binding import NewRows, TargetUse, bound
 from oner_sql.sql import scoring
 from oner_sql.sql.case import CaseBuilder
-from oner_sql.sql.writer import number
+
+# Stands for NaN among shares, since NaNs are never equal to each other.
+_NO_SHARE = -1
 
 
-def predict(fit: Fit, source: Any, access: Access, probabilities: bool) -> Array:
-    """The engine returns one small integer per row, which indexes the distinct answers."""
-    answers, codes = _distinct_answers(fit.tree, probabilities)
-    with bound([fit.tree], fit.reading, source, access, labels=False) as (found, binding):
-        writer = found.engine.writer
-        numbers = [number(code) for code in codes.ravel().tolist()]
-        code = CaseBuilder(writer, binding.columns).by_rule(fit.tree, numbers)
-        query = scoring.select(writer, found.scan, [], [(writer.name("oner_answer"), code)])
-        return np.asarray(answers[found.engine.integers(writer.within_limits(writer.sql(query)))])
+def predictions(predictor: Predictor, rows: NewRows) -> Array:
+    """Return each row's class, rate or mean."""
+    return _looked_up(predictor, rows, *predictor.distinct_answers())
 
 
-def _distinct_answers(tree: Tree, probabilities: bool) -> tuple[Array, Array]:
-    if probabilities and not tree.target.classes:
-        raise InputError("the model predicts a mean, which has no probabilities; drop that option")
-    if probabilities:
-        answers, codes = np.unique(
-            np.nan_to_num(tree.probabilities, nan=-1), axis=0, return_inverse=True
+def probabilities(predictor: Predictor, rows: NewRows) -> Array:
+    """Return each row's share of each class."""
+    shares = np.nan_to_num(predictor.class_shares(), nan=_NO_SHARE)
+    distinct, codes = np.unique(shares, axis=0, return_inverse=True)
+    return _looked_up(predictor, rows, np.where(distinct == _NO_SHARE, np.nan, distinct), codes)
+
+
+def _looked_up(predictor: Predictor, rows: NewRows, answers: Array, codes: Array) -> Array:
+    """Return each row's answer. The engine gives only its segment's code, which is quicker."""
+    with bound([predictor], rows, TargetUse.UNUSED) as (source, binding):
+        cases = CaseBuilder(source.engine.writer, binding.columns)
+        sql = scoring.codes_statement(
+            cases, predictor.partition, source.scan, codes.ravel().tolist()
         )
-        return np.where(answers < 0, np.nan, answers), codes
-    if tree.predicts != "class":
-        levels = np.array([place.leaf.prediction for place in tree.places], dtype=float)
-        return np.unique(levels, return_inverse=True)
-    labels, is_native = (
-        list(tree.target.classes),
-        tree.kind in (Kind.INTEGER, Kind.FLOAT, Kind.BOOLEAN),
-    )
-    if not tree.answered.all():
-        labels, is_native = [*labels, None], False
-    return np.array(labels, dtype=None if is_native else object), tree.predicted
+        return np.asarray(answers[source.engine.integers(sql)])

@@ -1,261 +1,162 @@
-"""Queries that set rules against a table: the tally, the audit, its gates, and wrong rows."""
+"""The queries that users take away to check a model: the audit, its gates, and wrong rows."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import Any
 
 from sqlglot import exp
 
 from oner_sql.errors import InputError
-from oner_sql.metrics import drift
-from oner_sql.metrics.drift import Gates
+from oner_sql.metrics.drift import ROUNDING, Gates
+from oner_sql.metrics.measures import (
+    BALANCED_ACCURACY,
+    ObservedColumns,
+    SegmentTable,
+    TrainingColumns,
+)
+from oner_sql.predictions import Predictor
 from oner_sql.rules.stats import tidy
-from oner_sql.rules.tree import Tree
-from oner_sql.schema.checks import check_choice, check_whole
-from oner_sql.schema.columns import Column, Kind
-from oner_sql.sql.case import CaseBuilder, laid_out
-from oner_sql.sql.dialects import PERIODS
+from oner_sql.schema.checks import check_whole
+from oner_sql.schema.columns import Kind
+from oner_sql.sql.case import CaseBuilder, laid_out, prediction_literals, segment_numbers
 from oner_sql.sql.formulas import InSql, Term
 from oner_sql.sql.relations import Scan
-from oner_sql.sql.writer import (
-    Node,
-    Writer,
-    between,
-    case,
-    cast,
-    count_rows,
-    negated,
-    number,
-    verbatim,
-)
+from oner_sql.sql.segment_sums import Binding, Breakdown, SumsQuery
+from oner_sql.sql.writer import Node, Writer, case, cast, number, verbatim
 
-_NAN_SPELLINGS = ("nan", "NaN", "-nan")
-
-
-@dataclass(frozen=True)
-class Binding:
-    """A model's columns as one table has them."""
-
-    # By their names in training. One that is not here is as it was in training.
-    columns: Mapping[str, Column] = field(default_factory=dict)
-    has_labels: bool = False
-    weight: Column | None = None
-
-
-class Segment(NamedTuple):
-    """What an audit is split by: as it is shown, and as it is told apart."""
-
-    value: Node
-    key: Node
-
-
-def segment_of(writer: Writer, by: Column | None, period: str | None) -> Segment | None:
-    """`by` is of kind OTHER where its type is not known."""
-    if period is not None:
-        check_choice("period", period, PERIODS)
-        if by is None:
-            raise InputError("period needs the date column to split by; name it with --by")
-        moment = writer.column(by)
-        if by.kind is Kind.TIMESTAMPTZ:  # whose day would otherwise be the session's
-            moment = writer.fill(writer.dialect.in_time_zone, x=moment, zone=writer.string("UTC"))
-        start = writer.fill(writer.dialect.periods[period], x=moment)
-        return Segment(start, writer.ordinal(start, Kind.DATE))
-    if by is None:
-        return None
-    column = writer.column(by)
-    key = writer.ordinal(column, Kind.TEXT if by.kind is Kind.OTHER else by.kind)
-    if by.kind is not Kind.OTHER:
-        return Segment(column, key)
-    is_nan = exp.In(
-        this=key, expressions=[writer.operand(each, Kind.TEXT) for each in _NAN_SPELLINGS]
-    )
-    return Segment(*(case([(is_nan, exp.Null())], each) for each in (column, key)))
-
-
-def _tallying(
-    writer: Writer,
-    trees: Sequence[Tree],
-    scan: Scan,
-    binding: Binding,
-    segments: dict[str, Node],
-    fetched: bool,
-) -> dict[str, Any]:
-    """The context that groups rows by each tree's rule number, and by class and segment."""
-    cases, target = CaseBuilder(writer, binding.columns), trees[0].target
-    suffixes = ["", *(f"_{position}" for position in range(2, len(trees) + 1))]
-    groups = {f"rule_number{s}": cases.rule_number(t) for s, t in zip(suffixes, trees, strict=True)}
-    values: dict[str, Node] = {}
-    sums = {"total_rows": count_rows()}
-    weight = verbatim("row_weight")
-    is_weighted = binding.has_labels and binding.weight is not None
-    if binding.has_labels:
-        actual, kind = cases.class_of(target)
-        if target.classes:
-            groups["actual_class"] = (writer.ordinal if fetched else writer.subject)(actual, kind)
-        else:
-            groups["actual_class"] = case(
-                [(negated(exp.Is(this=actual, expression=exp.Null())), number(0))]
-            )
-        for suffix, tree in zip(suffixes, trees, strict=True) if not target.classes else ():
-            level = cases.by_rule(tree, [writer.double(each) for each in tree.levels.tolist()])
-            level = laid_out(writer, level, 2)
-            values[f"row_error{suffix}"] = exp.Sub(this=cast(actual, "DOUBLE"), expression=level)
-            error = verbatim(f"row_error{suffix}")
-            moments = {"sum": error, "squares": error * error}
-            for name, each in (
-                moments | ({"distance": exp.Abs(this=error)} if fetched else {})
-            ).items():
-                sums[f"total_{name}{suffix}"] = exp.Sum(this=each * weight if is_weighted else each)
-        sums["total_weight"] = exp.Sum(this=weight) if is_weighted else count_rows()
-    if is_weighted and binding.weight is not None:
-        values["row_weight"] = cast(writer.column(binding.weight), "DOUBLE")
-        if fetched:
-            is_valid = between(weight, number(0), writer.double(1e100))
-            sums["valid_weights"] = exp.Count(this=case([(is_valid, number(1))]), big_int=True)
-            sums["weight_squares"] = exp.Sum(this=weight * weight)
-    groups |= segments
-    return {
-        "scan": scan,
-        "scored": [(verbatim(k), laid_out(writer, v, 2)) for k, v in (groups | values).items()],
-        "groups": [verbatim(name) for name in groups],
-        "sums": [(verbatim(name), each) for name, each in sums.items()],
-        "weight": sums.get("total_weight"),
-    }
-
-
-def tally_query(
-    writer: Writer,
-    trees: Sequence[Tree],
-    scan: Scan,
-    binding: Binding,
-    segment: Segment | None,
-    limit: int,
-) -> tuple[str, list[str]]:
-    """The statement, and the names of its columns."""
-    segments = {} if segment is None else {"segment_key": segment.key}
-    context = _tallying(writer, trees, scan, binding, segments, fetched=True)
-    names = [*context["groups"], *(name for name, _ in context["sums"])]
-    sql = writer.within_limits(writer.render("sql/tally", limit=limit, **context))
-    return sql, [writer.sql(name) for name in names]
-
-
-def _audit_steps(
-    writer: Writer,
-    tree: Tree,
-    scan: Scan,
-    binding: Binding,
-    segment: Segment | None,
-    constants: Mapping[str, Sequence[Node]],
-) -> dict[str, Any]:
-    target = tree.target
-    columns = {
-        "rule_number": [number(position + 1) for position in range(len(tree.places))],
-        "rule_condition": [writer.string(rule.condition) for rule in tree.all_rules],
-        "prediction": [writer.literal(rule.prediction, tree.kind) for rule in tree.all_rules],
-        **constants,
-    }
-    watched = writer.subject(verbatim("r.prediction"), target.kind)
-    if tree.predicts == "rate":
-        watched = writer.operand(target.classes[target.positive], target.kind)
-    actual = verbatim("actual_class")
-    segments = (
-        {} if segment is None else {"audit_segment": segment.value, "segment_key": segment.key}
-    )
-    return {
-        **_tallying(writer, [tree], scan, binding, segments, fetched=False),
-        "rules": writer.constants(list(columns), [*map(list, zip(*columns.values(), strict=True))]),
-        "watched": watched,
-        "one": cast(number(1), "DOUBLE"),
-        "is_split": segment is not None,
-        "has_labels": binding.has_labels,
-        "is_mean": tree.predicts == "mean",
-        "by_class": False,
-        # BigQuery cannot partition by a double.
-        "class_key": writer.ordinal(actual, Kind.TEXT) if target.kind is Kind.FLOAT else actual,
-    }
-
-
-def _doubles(writer: Writer, figures: Sequence[float | None]) -> list[Node]:
-    return [exp.Null() if each is None else writer.double(tidy(float(each))) for each in figures]
+_AGGREGATES = {"sum": exp.Sum, "max": exp.Max}
+# DROP is a keyword.
+_FIGURE_NAMES = {"drop": "measure_drop"}
 
 
 def audit_query(
-    writer: Writer, tree: Tree, scan: Scan, binding: Binding, segment: Segment | None
+    writer: Writer, predictor: Predictor, scan: Scan, binding: Binding, breakdown: Breakdown | None
 ) -> Node:
-    rules = tree.all_rules
+    """Return a query with a row for each rule, or for each group of the breakdown and rule."""
+    rules, figure = predictor.all_rules, predictor.figure
     trained = {
         "training_rows": [number(rule.rows) for rule in rules],
-        "training_share": _doubles(writer, drift.training_columns(tree)["training_share"].tolist()),
+        "training_share": _doubles(writer, predictor.training_columns.training_share.tolist()),
     }
-    figure = "accuracy" if tree.predicts == "class" else tree.predicts
-    if tree.predicts == "class":
-        trained["training_correct"] = [number(rule.correct) for rule in rules]
+    for name in predictor.audited_counts:
+        trained[f"training_{name}"] = [number(getattr(rule, name)) for rule in rules]
     trained[f"training_{figure}"] = _doubles(writer, [getattr(rule, figure) for rule in rules])
-    levels = [writer.double(each) for each in tree.levels.tolist()]
-    constants = trained | ({"rule_level": levels} if tree.predicts == "mean" else {})
+    constants = dict(trained)
+    if predictor.sums.terms:  # which are summed about each rule's average
+        constants["rule_level"] = _averages(writer, predictor)
     return writer.fragment(
         "sql/audit",
-        **_audit_steps(writer, tree, scan, binding, segment, constants),
-        predicts=tree.predicts,
+        **_steps(writer, predictor, scan, binding, breakdown, constants),
+        figure=figure,
         is_weighted=binding.weight is not None,
         trained=[verbatim(name) for name in trained],
     )
 
 
 def drift_test(
-    writer: Writer, tree: Tree, scan: Scan, binding: Binding, gates: Gates, exemption: Node
+    writer: Writer,
+    predictor: Predictor,
+    scan: Scan,
+    binding: Binding,
+    gates: Gates,
+    exemption: Node,
 ) -> Node:
-    """A query that returns a row if a gate fails. `exemption` is the first line of its filter."""
-    constants = {
-        name: _doubles(writer, each.tolist()) for name, each in drift.training_columns(tree).items()
-    }
-    constants["rule_level"] = [writer.double(each) for each in tree.levels.tolist()]
-    names = (
-        *constants,
-        "row_share",
-        "labelled",
-        "labelled_weight",
-        "hits",
-        "squares",
-        "recall",
-        "classes",
-    )
-    columns = SimpleNamespace(**{name: Term(writer, verbatim(name)) for name in names})
-    by_name, figures = drift.gated_figures(tree), []
-    for name, limit in gates.limits.items():
-        figure, label = by_name[name], "measure_drop" if name == "drop" else name
-        aggregate = {"sum": exp.Sum, "max": exp.Max}[figure.combine](this=verbatim(f"{label}_term"))
-        term = figure.term(columns, InSql(writer), tree).node
+    """Return a query that gives a row if a gate fails. `exemption` begins its filter."""
+    trained = predictor.training_columns._asdict()
+    constants = {name: _doubles(writer, values.tolist()) for name, values in trained.items()}
+    constants["rule_level"] = _averages(writer, predictor)
+    table = _segment_table(writer, predictor)
+    figures = []
+    for gate, limit in gates.limits.items():
+        figure = predictor.gated_figures[gate]
+        name = _FIGURE_NAMES.get(gate, gate)
+        term = figure.term(table, InSql(writer)).node
+        aggregate = _AGGREGATES[figure.combine](this=verbatim(f"{name}_term"))
         figures.append(
-            (verbatim(label), term, aggregate, writer.double(round(limit + drift.ROUNDING, 12)))
+            (verbatim(name), term, aggregate, writer.double(round(limit + ROUNDING, 12)))
         )
-    context = _audit_steps(writer, tree, scan, binding, None, constants)
-    context["by_class"] = (
-        "drop" in gates.limits and drift.measure_of(tree) is drift.BALANCED_ACCURACY
-    )
+    context = _steps(writer, predictor, scan, binding, None, constants)
+    context["by_class"] = "drop" in gates.limits and predictor.measure is BALANCED_ACCURACY
     return writer.fragment(
         "sql/drift_test",
         **context,
-        trained=[*map(verbatim, constants)],
+        trained=[verbatim(name) for name in constants],
         figures=figures,
         exemption=exemption,
     )
 
 
-def wrong_rows(cases: CaseBuilder, tree: Tree, scan: Scan, rule: int | None) -> Scan:
-    """The labelled rows whose class is not the one predicted, under one rule or all."""
-    writer, target = cases.writer, tree.target
-    if not target.classes:
-        raise InputError(
-            "a mean is never simply right or wrong; score the rows with --rule-number, "
-            "and compare the prediction with the target"
-        )
-    actual, kind = cases.class_of(target)
-    classes = [*(writer.operand(label, target.kind) for label in target.classes), exp.Null()]
-    predicted = laid_out(
-        writer, cases.by_rule(tree, [classes[each] for each in tree.predicted.tolist()])
+def _segment_table(writer: Writer, predictor: Predictor) -> SegmentTable:
+    """Return the columns of the drift test's step `per_rule`, for the formulas to read."""
+
+    def column(name: str) -> Term:
+        return Term(writer, verbatim(name))
+
+    return SegmentTable(
+        TrainingColumns(*map(column, TrainingColumns._fields)),
+        ObservedColumns(*map(column, ObservedColumns._fields)),
+        column("row_share"),
+        predictor.overall,
     )
+
+
+def _steps(
+    writer: Writer,
+    predictor: Predictor,
+    scan: Scan,
+    binding: Binding,
+    breakdown: Breakdown | None,
+    constants: Mapping[str, Sequence[Node]],
+) -> dict[str, Any]:
+    """Return what `audit_steps.sql.j2` takes. `constants` are more columns for each rule."""
+    query = SumsQuery(writer, [predictor], binding)
+    if binding.has_labels:
+        query.add_labels(writer.subject, predictor.sums.terms_for_splitting())
+    if breakdown is not None:
+        query.keys["audit_segment"] = breakdown.value
+        query.keys["segment_key"] = breakdown.key
+    columns = {
+        "rule_number": segment_numbers(predictor.partition),
+        "rule_condition": [writer.string(rule.condition) for rule in predictor.all_rules],
+        "prediction": prediction_literals(writer, predictor),
+        **constants,
+    }
+    kind = predictor.target.kind
+    if predictor.watched_class is None:
+        watched = writer.subject(verbatim("r.prediction"), kind)
+    else:
+        watched = writer.operand(predictor.watched_class, kind)
+    class_key = verbatim("actual_class")
+    if kind is Kind.FLOAT:  # BigQuery cannot partition by a double
+        class_key = writer.ordinal(class_key, Kind.TEXT)
+    return {
+        **query.context(scan),
+        "rules": writer.constants(list(columns), [*map(list, zip(*columns.values(), strict=True))]),
+        "watched": watched,
+        "one": cast(number(1), "DOUBLE"),
+        "is_split": breakdown is not None,
+        "has_labels": binding.has_labels,
+        "has_classes": predictor.has_classes,
+        "by_class": False,
+        "class_key": class_key,
+    }
+
+
+def _averages(writer: Writer, predictor: Predictor) -> list[Node]:
+    return [writer.double(average) for average in predictor.averages.tolist()]
+
+
+def _doubles(writer: Writer, figures: Sequence[float | None]) -> list[Node]:
+    return [exp.Null() if each is None else writer.double(tidy(float(each))) for each in figures]
+
+
+def wrong_rows(cases: CaseBuilder, predictor: Predictor, scan: Scan, rule: int | None) -> Scan:
+    """Return the labelled rows whose class is not the one predicted, under one rule or all."""
+    writer, target, partition = cases.writer, predictor.target, predictor.partition
+    positions = predictor.likeliest_classes().tolist()
+    actual, kind = cases.actual(predictor)
+    # The position -1, of no answer, gives the NULL.
+    classes = [*(writer.operand(label, target.kind) for label in target.classes), exp.Null()]
+    predicted = laid_out(writer, cases.by_segment(partition, [classes[at] for at in positions]))
     is_right = case([(exp.EQ(this=writer.subject(actual, kind), expression=predicted), number(1))])
     scan = scan.filtered(
         exp.Not(this=exp.Is(this=actual, expression=exp.Null())),
@@ -263,9 +164,8 @@ def wrong_rows(cases: CaseBuilder, tree: Tree, scan: Scan, rule: int | None) -> 
     )
     if rule is None:
         return scan
-    if check_whole("rule", rule, 1, 2**31) > len(tree.places):
-        raise InputError(f"there is no rule {rule}; give 1 to {len(tree.places)}")
-    flags = [number(int(position + 1 == rule)) for position in range(len(tree.places))]
-    return scan.filtered(
-        exp.EQ(this=laid_out(writer, cases.by_rule(tree, flags)), expression=number(1))
-    )
+    if check_whole("rule", rule, 1, 2**31) > len(partition):
+        raise InputError(f"there is no rule {rule}; give 1 to {len(partition)}")
+    flags = [number(1 if position + 1 == rule else 0) for position in range(len(partition))]
+    is_under_rule = laid_out(writer, cases.by_segment(partition, flags))
+    return scan.filtered(exp.EQ(this=is_under_rule, expression=number(1)))

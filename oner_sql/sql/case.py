@@ -1,19 +1,27 @@
-"""The one builder of a tree's CASE, shared by counting, scoring, evaluating and auditing."""
+"""The one builder of a partition's CASE, shared by counting, scoring, evaluating and auditing."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple
 
 from sqlglot import exp
 
+from oner_sql.predictions import Predictor
 from oner_sql.rules import nodes
-from oner_sql.rules.nodes import Branch, Leaf, Split
-from oner_sql.rules.stats import ClassCounts
-from oner_sql.rules.target import Target
-from oner_sql.rules.tests import JOINT_TURN, Comparison, Interval, Levels, intervals
-from oner_sql.rules.tree import Tree
+from oner_sql.rules.nodes import BLANK_LEAF, Branch, Split
+from oner_sql.rules.partition import Partition
+from oner_sql.rules.tests import (
+    IS_MISSING,
+    JOINT_PRECEDENCE,
+    Alternatives,
+    Interval,
+    Levels,
+    Predicate,
+    intervals,
+)
 from oner_sql.schema.columns import Column, Kind, Value
+from oner_sql.sql.targets import predicted_column
 from oner_sql.sql.writer import Node, Writer, all_of, any_of, case, negated, number, verbatim
 
 _OPERATORS = {"<": exp.LT, "<=": exp.LTE, ">": exp.GT, ">=": exp.GTE}
@@ -22,43 +30,40 @@ _FLAT_INTERVALS = 64
 _FAN_OUT = 16
 # Past this many levels, those that get the ELSE answer are not listed.
 _LISTED_LEVELS = 20
-# Past this many rules of one split's levels, a rule's number is added up from its binary digits.
+# Past this many branches on levels, a segment's number is added up from its binary digits.
 _NUMBERED_LEVELS = 120
 _LIST_WIDTH = 80
 _INDENT = "  "
 
 
 class _When(NamedTuple):
-    turn: int
-    # A row passes if it meets all the comparisons of one list. With none, every row passes.
-    alternatives: list[list[Comparison]]
+    """One WHEN of a CASE, before it is spelled. With no alternatives, every row passes."""
+
+    precedence: int
+    alternatives: Alternatives
     then: Node
 
 
 @dataclass(frozen=True)
 class CaseBuilder:
-    """`found` has each source column, by its name in training, as the table at hand has it."""
+    """Builds expressions that give each row the answer of its segment."""
 
     writer: Writer
+    # Each source column, by its name in training, as the table at hand has it.
     found: Mapping[str, Column] = field(default_factory=dict)
     qualified: bool = True
 
-    def by_rule(self, tree: Tree, answers: Sequence[Node]) -> Node:
-        """Gives each row the answer of its rule or fallback."""
-        by_leaf = {id(place.leaf): each for place, each in zip(tree.places, answers, strict=True)}
-        return self.by_leaf(tree.root, lambda leaf: by_leaf[id(leaf)])
+    def by_segment(self, partition: Partition, answers: Sequence[Node]) -> Node:
+        """Return a CASE that gives these answers, one for each segment."""
+        return self.by_leaf(partition.root, partition.in_leaf_order(answers))
 
-    def by_leaf(self, root: nodes.Node, answer: Callable[[Leaf], Node]) -> Node:
+    def by_leaf(self, root: nodes.Node, answers: Sequence[Node]) -> Node:
+        """Return a CASE that gives these answers, one for each leaf from left to right."""
         # Equal answers become one node, so that branches can be merged by identity.
         distinct: dict[str, Node] = {}
-
-        def build(node: nodes.Node) -> Node:
-            if isinstance(node, Split):
-                return self._split(node, build)
-            given = answer(node)
-            return distinct.setdefault(self.writer.sql(given), given)
-
-        built, dialect = build(root), self.writer.dialect
+        shared = (distinct.setdefault(self.writer.sql(answer), answer) for answer in answers)
+        built = self._node(root, shared)
+        dialect = self.writer.dialect
         branches, depth = _size(built)
         if branches > dialect.max_branches:
             raise self.writer.too_large(f"{dialect.max_branches:,} branches in a CASE")
@@ -66,34 +71,40 @@ class CaseBuilder:
             raise self.writer.too_large(f"{dialect.max_case_depth} CASEs, one inside another")
         return built
 
-    def rule_number(self, tree: Tree) -> Node:
-        """From 1, with the fallbacks after the rules."""
-        numbers = range(1, len(tree.places) + 1)
-        widest = (len(s.branches) for s, _ in nodes.splits(tree.root) if not s.ordered)
-        if max(widest, default=0) <= _NUMBERED_LEVELS:
-            return self.by_rule(tree, rule_numbers(tree))
+    def doubles(self, partition: Partition, values: Sequence[float]) -> Node:
+        """Return a CASE that gives these numbers, one for each segment."""
+        return self.by_segment(partition, [self.writer.double(value) for value in values])
+
+    def segment_number(self, partition: Partition) -> Node:
+        """Return the number of a row's segment, from 1."""
+        widths = [len(split.branches) for split in partition.splits if not split.ordered]
+        if max(widths, default=0) <= _NUMBERED_LEVELS:
+            return self.by_segment(partition, segment_numbers(partition))
         # A WHEN for every level is slow, and more than some engines take. An IN list is neither.
-        digits = [1 << place for place in range(len(numbers).bit_length())]
-        first, *rest = (self.by_rule(tree, [number(n & d) for n in numbers]) for d in digits)
-        for each in rest:
-            first = exp.Add(this=first, expression=each)
-        return exp.Paren(this=first)
+        numbers = range(1, len(partition) + 1)
+        bits = [1 << place for place in range(len(partition).bit_length())]
+        total, *rest = (
+            self.by_segment(partition, [number(each & bit) for each in numbers]) for bit in bits
+        )
+        for digit in rest:
+            total = exp.Add(this=total, expression=digit)
+        return exp.Paren(this=total)
 
     def by_interval(self, column: Column, cuts: Sequence[Value], answers: Sequence[Node]) -> Node:
-        """One answer per interval, and NULL for a missing value."""
-        leaves = (Leaf(answer, ClassCounts(())) for answer in answers)
-        split = Split(column, tuple(map(Branch, zip(intervals(tuple(cuts))), leaves)))
-        found = self.found.get(column.name, column)
+        """Return a CASE that gives one answer for each interval, and NULL for a missing value."""
+        split = Split(column, tuple(Branch((test,), BLANK_LEAF) for test in intervals(cuts)))
+        found = column.in_table(self.found)
         missing = self.writer.is_missing(self.writer.column(found), found.kind)
-        return _before(missing, exp.Null(), self.by_leaf(split, lambda leaf: leaf.prediction))
+        return _before(missing, exp.Null(), self.by_leaf(split, answers))
 
-    def class_of(self, target: Target) -> tuple[Node, Kind]:
-        """A row's class or number, NULL if it has none, and the kind of that expression."""
-        writer, trained = self.writer, target.column
-        found = self.found.get(trained.name, trained)
+    def actual(self, predictor: Predictor) -> tuple[Node, Kind]:
+        """Return a row's true class or number, or NULL, and the kind of that expression."""
+        writer, target = self.writer, predictor.target
         if target.cuts is not None:
             labels = [writer.string(label) for label in target.classes]
-            return self.by_interval(trained, target.cuts, labels), Kind.TEXT
+            return self.by_interval(target.column, target.cuts, labels), Kind.TEXT
+        trained = predicted_column(target.column, type(predictor).target_formula)
+        found = trained.in_table(self.found)
         node = writer.column(found)
         kind = found.kind if found.kind.numeric and trained.kind.numeric else trained.kind
         value = writer.subject(node, kind) if kind is Kind.DATE or kind.numeric else node
@@ -101,86 +112,99 @@ class CaseBuilder:
             value = case([(writer.is_missing(node, found.kind), exp.Null())], value)
         return value, kind
 
-    def _split(self, split: Split, build: Callable[[nodes.Node], Node]) -> Node:
+    def _node(self, node: nodes.Node, answers: Iterator[Node]) -> Node:
+        if not isinstance(node, Split):
+            return next(answers)
+        whens = [_when(branch, self._node(branch.then, answers)) for branch in node.branches]
+        return self._split(node, sorted(whens, key=lambda when: when.precedence))
+
+    def _split(self, split: Split, whens: list[_When]) -> Node:
         trained = split.feature
-        source = self.found.get(trained.source.name, trained.source)
-        whens = sorted((_when(b, build(b.then)) for b in split.branches), key=lambda w: w.turn)
-        missing = next((w for w in whens if [Comparison("missing")] in w.alternatives), None)
-        if source.kind is Kind.EMPTY:
+        feature = trained.in_table(self.found)
+        missing = next((when for when in whens if [IS_MISSING] in when.alternatives), None)
+        if feature.source.kind is Kind.EMPTY:
             return (missing or whens[-1]).then
-        feature = trained.reading(source)
         column = self.writer.column(feature, self.qualified)
         subject = self.writer.subject(column, trained.kind)
         is_missing = self.writer.is_missing(column, feature.kind)
+        # NaN compares as a number, so the tests that come before its own must rule it out.
+        nan_precedence = missing.precedence if split.ordered and missing is not None else 0
 
-        def compare(comparison: Comparison) -> Node:
-            if comparison.operator == "missing":
+        def spelled(predicate: Predicate) -> Node:
+            if predicate == IS_MISSING:
                 return is_missing
-            if comparison.operator != "in":
-                value = self.writer.operand(comparison.value, trained.kind)
-                return _OPERATORS[comparison.operator](this=subject, expression=value)
-            values = [self.writer.operand(value, trained.kind) for value in comparison.value]
-            if len(values) == 1:
-                return exp.EQ(this=subject, expression=values[0])
-            return exp.In(this=subject, expressions=values)
+            return self._comparison(subject, predicate, trained.kind)
 
-        def test(when: _When) -> Node:
-            passes = any_of([all_of([*map(compare, each)]) for each in when.alternatives])
-            # NaN compares as a number, so it must be ruled out if its own test comes later.
-            is_early = split.ordered and missing is not None and when.turn < missing.turn
-            return all_of([passes, negated(is_missing)]) if is_early else passes
+        def condition(when: _When) -> Node:
+            passes = any_of([all_of([*map(spelled, each)]) for each in when.alternatives])
+            if when.precedence < nan_precedence:
+                return all_of([passes, negated(is_missing)])
+            return passes
 
-        def choose(among: Sequence[_When]) -> Node:
-            return case([(test(when), when.then) for when in among[:-1]], among[-1].then)
+        def choice(among: Sequence[_When]) -> Node:
+            return case([(condition(when), when.then) for when in among[:-1]], among[-1].then)
 
-        first = [when for when in whens if when.turn != Interval.turn]
+        others = [when for when in whens if when.precedence != Interval.precedence]
         if not split.ordered:
-            return choose(_merged_levels(first))
-        ascending = (when for when in whens if when.turn == Interval.turn)
-        runs = [[*run][-1] for _, run in groupby(ascending, key=lambda when: id(when.then))]
+            return choice(_merged_levels(others))
+        ascending = (when for when in whens if when.precedence == Interval.precedence)
+        # Of neighbouring intervals with one answer, only the last needs a WHEN.
+        runs = [list(run)[-1] for _, run in groupby(ascending, key=lambda when: id(when.then))]
         while len(runs) > _FLAT_INTERVALS:
             groups = [runs[start : start + _FAN_OUT] for start in range(0, len(runs), _FAN_OUT)]
-            runs = [group[-1]._replace(then=choose(group)) for group in groups]
-        return choose([*first, *runs])
+            runs = [group[-1]._replace(then=choice(group)) for group in groups]
+        return choice([*others, *runs])
+
+    def _comparison(self, subject: Node, predicate: Predicate, kind: Kind) -> Node:
+        if predicate.operator != "in":
+            value = self.writer.operand(predicate.value, kind)
+            return _OPERATORS[predicate.operator](this=subject, expression=value)
+        values = [self.writer.operand(value, kind) for value in predicate.value]
+        if len(values) == 1:
+            return exp.EQ(this=subject, expression=values[0])
+        return exp.In(this=subject, expressions=values)
 
 
-def rule_numbers(tree: Tree) -> list[Node]:
-    return [number(position + 1) for position in range(len(tree.places))]
+def segment_numbers(partition: Partition) -> list[Node]:
+    return [number(position + 1) for position in range(len(partition))]
 
 
-def predictions(writer: Writer, tree: Tree) -> list[Node]:
-    """Each rule's and fallback's prediction, as a literal."""
-    labels = [place.leaf.prediction for place in tree.places]
-    literals = {label: writer.literal(label, tree.kind) for label in set(labels)}
-    return [literals[label] for label in labels]
+def prediction_literals(writer: Writer, predictor: Predictor) -> list[Node]:
+    """Return each segment's prediction, as a literal."""
+    kind, predictions = predictor.prediction_kind(predictor.target), predictor.predictions
+    literals = {prediction: writer.literal(prediction, kind) for prediction in set(predictions)}
+    return [literals[prediction] for prediction in predictions]
 
 
 def _when(branch: Branch, then: Node) -> _When:
-    is_alone = len(branch.tests) == 1
-    tests = sorted(branch.tests, key=lambda test: test.turn)
-    alternatives = [each for test in tests for each in test.alternatives(in_turn=is_alone)]
-    return _When(tests[0].turn if is_alone else JOINT_TURN, alternatives, then)
+    if len(branch.tests) == 1:
+        (test,) = branch.tests
+        return _When(test.precedence, test.predicates_in_order(), then)
+    tests = sorted(branch.tests, key=lambda test: test.precedence)
+    return _When(JOINT_PRECEDENCE, [each for test in tests for each in test.predicates()], then)
 
 
 def _merged_levels(whens: list[_When]) -> list[_When]:
-    """Levels with one answer share an IN list."""
-    *tested, last = whens
-    by_answer: dict[int, tuple[list[Value], Node]] = {}
-    for when in (each for each in tested if each.turn == Levels.turn):
-        by_answer.setdefault(id(when.then), ([], when.then))[0].extend(
-            when.alternatives[0][0].value
-        )
-    is_long = sum(len(values) for values, _ in by_answer.values()) > _LISTED_LEVELS
-    lists = [
-        _When(Levels.turn, [[Comparison("in", tuple(values))]], then)
-        for values, then in by_answer.values()
-        if not (is_long and then is last.then)
-    ]
-    others = [when for when in tested if when.turn != Levels.turn]
-    return [*sorted([*others, *lists], key=lambda when: when.turn), last]
+    """Return the same WHENs, with one IN list for all the levels that have one answer."""
+    *tested, otherwise = whens
+    by_answer: dict[int, tuple[Node, list[Value]]] = {}
+    merged = []
+    for when in tested:
+        if when.precedence != Levels.precedence:
+            merged.append(when)
+            continue
+        ((is_among,),) = when.alternatives
+        _, levels = by_answer.setdefault(id(when.then), (when.then, []))
+        levels.extend(is_among.value)
+    is_long = sum(len(levels) for _, levels in by_answer.values()) > _LISTED_LEVELS
+    for then, levels in by_answer.values():
+        if not (is_long and then is otherwise.then):
+            merged.append(_When(Levels.precedence, [[Predicate("in", tuple(levels))]], then))
+    return [*sorted(merged, key=lambda when: when.precedence), otherwise]
 
 
 def _before(test: Node, then: Node, rest: Node) -> Node:
+    """Return a CASE with one more WHEN at its start."""
     if not isinstance(rest, exp.Case):
         return case([(test, then)], rest)
     return exp.Case(
@@ -189,7 +213,7 @@ def _before(test: Node, then: Node, rest: Node) -> Node:
 
 
 def _size(node: Node) -> tuple[int, int]:
-    """A CASE's branches in all, and how deep it nests."""
+    """Return a CASE's branches in all, and how deep it nests."""
     if not isinstance(node, exp.Case):
         return 0, 0
     inner = [_size(each.args["true"]) for each in node.args["ifs"]] + [_size(node.args["default"])]
@@ -197,7 +221,7 @@ def _size(node: Node) -> tuple[int, int]:
 
 
 def laid_out(writer: Writer, node: Node, depth: int = 1) -> Node:
-    """The last step: a CASE as indented text, for people to read."""
+    """Return a CASE as indented text, for people to read. Nothing can be built on it after."""
     if not isinstance(node, exp.Case) or node.args.get("default") is None:
         return node
     branches = [
@@ -209,7 +233,7 @@ def laid_out(writer: Writer, node: Node, depth: int = 1) -> Node:
 
 
 def _wrapped(writer: Writer, test: Node, depth: int) -> Node:
-    """A long IN list goes on several lines."""
+    """Return a condition with any long IN list on several lines."""
     if isinstance(test, exp.Or):
         return exp.Or(this=test.this, expression=_wrapped(writer, test.expression, depth))
     if not isinstance(test, exp.In):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from oner_sql.errors import InputError, quoted
-from oner_sql.metrics.drift import Gates, gated_figures
+from oner_sql.metrics.drift import Gates
 from oner_sql.sql import auditing, scoring
 from oner_sql.sql.exports import Export
 from oner_sql.sql.relations import Scan
@@ -59,7 +59,7 @@ def dbt_files(export: Export, source: str, name: str, outputs: Outputs, gates: G
 
 
 def _inert(text: str) -> str:
-    """Text that dbt's Jinja prints as it stands. A raw block would end at a level's `endraw`."""
+    """Return text that dbt's Jinja prints as it is. A level could end a raw block."""
     return re.sub(r"\{(?=[{%#])", "{{ '{' }}", text)
 
 
@@ -67,23 +67,22 @@ def _drift_test(export: Export, scan: Scan, given: Gates) -> str:
     gates = replace(DEFAULT_GATES, **{k: v for k, v in vars(given).items() if v is not None})
     binding = export.binding(labels=bool(gates.need_labels))
     test = auditing.drift_test(
-        export.writer, export.tree, scan, binding, gates, verbatim(_EXEMPTION)
+        export.writer, export.predictor, scan, binding, gates, verbatim(_EXEMPTION)
     )
-    figures = gated_figures(export.tree)
+    figures = export.predictor.gated_figures
     legend = [
-        f"Fails if {figures[name].words} is above {most:g}." for name, most in gates.limits.items()
+        f"Fails if {figures[name].name} is above {most:g}." for name, most in gates.limits.items()
     ]
     return export.commented("Drift test", test, [*legend, "It fails by returning a row."])
 
 
 def _description(export: Export, name: str, outputs: Outputs) -> str:
-    tree = export.tree
-    summary = " ".join(map(export.writer.sql, scoring.heading(tree, "Scores")))
+    predictor = export.predictor
+    summary = " ".join(map(export.writer.sql, scoring.heading(predictor, "Scores")))
     meanings = dict.fromkeys(
-        scoring.added_names(tree.target, outputs), "The class's share of the rule's training rows."
+        scoring.added_names(predictor, outputs), "The class's share of the rule's training rows."
     )
-    predicted = "" if tree.predicts == "class" else f"{tree.predicts} of "
-    meanings[outputs.name] = f"The predicted {predicted}{tree.target.column.name}."
+    meanings[outputs.name] = predictor.prediction_meaning()
     if outputs.rule_number is not None:
         meanings[outputs.rule_number] = "The rule that applied."
     if outputs.reason is not None:

@@ -6,15 +6,15 @@ from os import PathLike
 from typing import Any, TypeAlias
 
 from oner_sql.errors import InputError, quoted
-from oner_sql.rules.tree import Tree
+from oner_sql.predictions import Predictor
 from oner_sql.schema.columns import Column, Kind, find_column
 from oner_sql.sql import auditing, creating, scoring
-from oner_sql.sql.auditing import Binding
 from oner_sql.sql.case import CaseBuilder
 from oner_sql.sql.dialects import Dialect
 from oner_sql.sql.files import named_scan
 from oner_sql.sql.relations import Scan, name_parts
 from oner_sql.sql.scoring import Outputs
+from oner_sql.sql.segment_sums import Binding, breakdown_by
 from oner_sql.sql.writer import Node, Writer, verbatim
 
 # The one feature's exact name in the table at hand, or a mapping of features to theirs.
@@ -22,23 +22,26 @@ Renaming: TypeAlias = str | Mapping[str, str] | None
 
 
 class Export:
-    """One tree's statements in one dialect. `columns` and `reading` are those of training."""
+    """One predictor's statements in one dialect. `columns` and `reading` are those of training."""
 
     def __init__(
         self,
-        tree: Tree,
+        predictor: Predictor,
         columns: Sequence[Column],
         reading: Mapping[str, Any],
         dialect: Dialect,
         renaming: Renaming = None,
     ) -> None:
-        self.tree, self.columns, self.reading = tree, columns, reading
+        self.predictor = predictor
+        self.columns = columns
+        self.reading = reading
         self.writer = Writer(dialect)
-        self.cases = CaseBuilder(self.writer, _renamed(tree, renaming))
+        self.cases = CaseBuilder(self.writer, _renamed(predictor, renaming))
 
     def binding(self, labels: bool) -> Binding:
-        weight = None if self.tree.weight is None else Column(self.tree.weight, Kind.FLOAT)
-        return Binding(self.cases.found, labels, weight if labels else None)
+        if not labels or self.predictor.weight is None:
+            return Binding(self.cases.found, labels)
+        return Binding(self.cases.found, labels, Column(self.predictor.weight, Kind.FLOAT))
 
     def scan(
         self,
@@ -47,8 +50,10 @@ class Export:
         labels: bool,
         outputs: Outputs | None = None,
     ) -> Scan:
-        """`outputs` is given for a query that passes columns through."""
-        read = [*self.tree.sources, *[self.tree.target.column] * labels]
+        """Return the rows of a source. `outputs` is given if its columns pass through."""
+        read = self.predictor.partition.sources
+        if labels:
+            read = [*read, self.predictor.target.column]
         found = [self.cases.found.get(column.name, column) for column in read]
         scan = named_scan(
             self.writer,
@@ -62,24 +67,29 @@ class Export:
         return scan.where(self.writer, where)
 
     def commented(self, purpose: str, statement: Node, legend: Sequence[str] = ()) -> str:
-        comment = [*scoring.heading(self.tree, purpose), *map(verbatim, legend)]
+        comment = [*scoring.heading(self.predictor, purpose), *map(verbatim, legend)]
         return scoring.commented(self.writer, comment, statement)
 
     def expression(self) -> str:
-        case = scoring.prediction(replace(self.cases, qualified=False), self.tree, depth=0)
+        case = scoring.prediction(replace(self.cases, qualified=False), self.predictor)
         return self.writer.within_limits(self.writer.sql(case))
 
     def _query(self, scan: Scan, outputs: Outputs, is_view: bool = False) -> Node:
-        """`is_view` is for a query that a view is made of, as dbt's models are by default."""
+        """Return the scoring query. `is_view` is for one that a view or a dbt model is made of."""
         kept = self.columns if outputs.keep is None else outputs.keep
-        added = scoring.added_names(self.tree.target, outputs)
+        added = scoring.added_names(self.predictor, outputs)
         scoring.refuse_repeats([column.name for column in kept], added)
         # There a column that the source gains would otherwise show under the prediction's name.
         is_star_last = (
             is_view and outputs.keep is None and self.writer.dialect.views_bind_by_position
         )
         return scoring.scoring_query(
-            self.cases, self.tree, scan, outputs, is_sorted=not is_view, is_star_last=is_star_last
+            self.cases,
+            self.predictor,
+            scan,
+            outputs,
+            is_sorted=not is_view,
+            is_star_last=is_star_last,
         )
 
     def _kind_of(self, name: str) -> Kind:
@@ -99,9 +109,11 @@ class Export:
         # and only one known to be zoned can have its periods taken in UTC.
         telling = Kind.TEXT if period is None else Kind.TIMESTAMPTZ
         kind = telling if by and self._kind_of(by) is telling else Kind.OTHER
-        segment = auditing.segment_of(self.writer, None if by is None else Column(by, kind), period)
-        query = auditing.audit_query(self.writer, self.tree, scan, self.binding(labels), segment)
-        figure = "accuracy" if self.tree.predicts == "class" else self.tree.predicts
+        breakdown = breakdown_by(self.writer, None if by is None else Column(by, kind), period)
+        query = auditing.audit_query(
+            self.writer, self.predictor, scan, self.binding(labels), breakdown
+        )
+        figure = self.predictor.figure
         legend = ["One row per rule: its share of rows now, and in training."]
         if labels:
             legend = [
@@ -111,11 +123,11 @@ class Export:
         return self.commented("Audit", query, legend)
 
     def errors(self, scan: Scan, outputs: Outputs, rule: int | None) -> str:
-        wrong = auditing.wrong_rows(self.cases, self.tree, scan, rule)
+        wrong = auditing.wrong_rows(self.cases, self.predictor, scan, rule)
         return self.commented("Wrong predictions", self._query(wrong, outputs))
 
     def for_report(self, source: str, by: str | None, period: str | None) -> list[tuple[str, str]]:
-        """The statements worth copying, each with its title."""
+        """Return the statements worth copying, each with its title."""
         name = "prediction"
         while name in (column.name.casefold() for column in self.columns):
             name = f"oner_{name}"
@@ -128,8 +140,9 @@ class Export:
         ]
 
 
-def _renamed(tree: Tree, renaming: Renaming) -> dict[str, Column]:
-    sources = tree.sources
+def _renamed(predictor: Predictor, renaming: Renaming) -> dict[str, Column]:
+    """Return the columns that have another name in the table at hand, by their old one."""
+    sources = predictor.partition.sources
     if not isinstance(renaming, Mapping):
         if renaming is not None and len(sources) > 1:
             raise InputError(
@@ -140,7 +153,9 @@ def _renamed(tree: Tree, renaming: Renaming) -> dict[str, Column]:
         renaming = {} if renaming is None else {column.name: renaming for column in sources}
     renamed = {}
     for name, new in renaming.items():
-        column = find_column([*sources, tree.target.column], str(name), "column in the rules named")
+        column = find_column(
+            [*sources, predictor.target.column], str(name), "column in the rules named"
+        )
         renamed[column.name] = replace(column, name=str(new), keeps_case=True)
     return renamed
 

@@ -1,16 +1,17 @@
-"""The gates' formulas as SQL, on the columns of a table that has a row per rule."""
+"""Formulas as SQL: the `Arithmetic` of `metrics.arithmetic`, on expressions."""
 
 from dataclasses import dataclass
 from typing import Any
 
 from sqlglot import exp
 
+from oner_sql.metrics.arithmetic import Formula
 from oner_sql.sql.writer import Node, Writer, case, cast, number
 
 
 @dataclass(frozen=True)
 class Term:
-    """A node with +, - and *. In some versions, sqlglot's own make `a - b - c` of `a - (b - c)`."""
+    """An expression with +, - and *. Some versions of sqlglot's own drop needed brackets."""
 
     writer: Writer
     node: Node
@@ -47,7 +48,7 @@ def _operand(writer: Writer, value: Term | float | None) -> Node:
 
 
 class InSql:
-    """`drift.Arithmetic` on terms."""
+    """`Arithmetic` on terms. A plain number is a literal, and None is NULL."""
 
     def __init__(self, writer: Writer) -> None:
         self.writer = writer
@@ -73,3 +74,9 @@ class InSql:
     def below(self, value: Term, order: Term) -> Term:
         below = self.writer.fragment("sql/below", value=value.node, order=order.node)
         return Term(self.writer, below)
+
+
+def as_factor(writer: Writer, formula: Formula, value: Node) -> Node:
+    """Return a formula of a value, in a form that can be multiplied by a weight."""
+    node: Node = formula(Term(writer, value), InSql(writer)).node
+    return exp.Paren(this=node) if isinstance(node, exp.Add | exp.Sub) else node

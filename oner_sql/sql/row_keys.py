@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlglot import exp
 
 from oner_sql.rules import nodes
-from oner_sql.rules.tree import Tree
+from oner_sql.rules.partition import Partition
 from oner_sql.schema.columns import Column, Ordinal
 from oner_sql.sql.case import CaseBuilder
 from oner_sql.sql.writer import Node, Writer, between, case, cast, number
@@ -48,12 +48,14 @@ def weight_of(writer: Writer, weight: Column | None) -> Node | None:
 
 def node_number(writer: Writer, root: nodes.Node) -> Node:
     """Return the number of a row's node, from a tree whose leaves predict those numbers."""
-    return CaseBuilder(writer).by_leaf(root, lambda leaf: number(leaf.prediction))
+    return CaseBuilder(writer).by_leaf(
+        root, [number(leaf.prediction) for leaf in nodes.leaves(root)]
+    )
 
 
-def leaf_position(writer: Writer, tree: Tree) -> Node:
-    """Return the position of a row's leaf in the tree's arrays, from 0."""
-    return exp.Sub(this=CaseBuilder(writer).rule_number(tree), expression=number(1))
+def segment_position(writer: Writer, partition: Partition) -> Node:
+    """Return the position of a row's segment, from 0."""
+    return exp.Sub(this=CaseBuilder(writer).segment_number(partition), expression=number(1))
 
 
 def deviation_from_centre(writer: Writer, column: Column, centre: float) -> Node:
@@ -61,11 +63,11 @@ def deviation_from_centre(writer: Writer, column: Column, centre: float) -> Node
     return _deviation(writer, column, writer.double(centre))
 
 
-def deviation_from_leaf(
-    writer: Writer, column: Column, tree: Tree, centres: Sequence[float]
+def deviation_by_segment(
+    writer: Writer, column: Column, partition: Partition, centres: Sequence[float]
 ) -> Node:
-    """Return the column's value less the centre that is given for the row's leaf."""
-    centre = CaseBuilder(writer).by_rule(tree, [writer.double(each) for each in centres])
+    """Return the column's value less the centre that is given for the row's segment."""
+    centre = CaseBuilder(writer).doubles(partition, centres)
     return _deviation(writer, column, centre)
 
 

@@ -1,5 +1,6 @@
-"""A tree as a SELECT that scores rows."""
+"""A predictor as a SELECT that scores rows."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,15 +10,15 @@ from typing import Any, ClassVar, Self
 from sqlglot import exp
 
 from oner_sql.errors import InputError, printable, quoted, suggestion
-from oner_sql.metrics import drift
-from oner_sql.rules.target import Target
-from oner_sql.rules.tree import Tree
+from oner_sql.predictions import Predictor
+from oner_sql.rules.partition import Partition
 from oner_sql.schema.checks import as_tuple
 from oner_sql.schema.columns import Column, Kind, Value, spell
-from oner_sql.sql.case import CaseBuilder, laid_out, predictions, rule_numbers
+from oner_sql.schema.ordinals import Array
+from oner_sql.sql.case import CaseBuilder, laid_out, prediction_literals, segment_numbers
 from oner_sql.sql.relations import Scan
 from oner_sql.sql.top import Answers, Top
-from oner_sql.sql.writer import Node, Writer, verbatim
+from oner_sql.sql.writer import Node, Writer, number, verbatim
 
 _SHARE_DIGITS = 10
 # PostgreSQL cuts names at 63 bytes, without a word.
@@ -44,20 +45,22 @@ class Outputs:
 
     @classmethod
     def named(cls, given: Mapping[str, Any]) -> Self:
-        """From a user's options, which name columns of a table that we have not seen."""
-        for name in given.keys() - cls.NAMES:
-            raise InputError(f"there is no option {quoted(name)}; {suggestion(name, cls.NAMES)}")
-        keep, key = given.get("keep"), given.get("key")
-        columns: dict[str, Any] = {
-            "keep": None
-            if keep is None
-            else [Column(name, Kind.OTHER) for name in dict.fromkeys(map(str, as_tuple(keep)))],
-            "key": None if key is None else Column(str(key), Kind.OTHER),
-        }
+        """Return the outputs of a user's options, which name columns of a table not yet seen."""
+        for name in given:
+            if name not in cls.NAMES:
+                raise InputError(
+                    f"there is no option {quoted(name)}; {suggestion(name, cls.NAMES)}"
+                )
+        options = dict(given)
+        if given.get("keep") is not None:
+            names = dict.fromkeys(map(str, as_tuple(given["keep"])))
+            options["keep"] = [Column(name, Kind.OTHER) for name in names]
+        if given.get("key") is not None:
+            options["key"] = Column(str(given["key"]), Kind.OTHER)
         for name in ("rule_number", "reason"):
             if isinstance(given.get(name), bool):
-                columns[name] = name if given[name] else None
-        return cls(**{**given, **columns})
+                options[name] = name if given[name] else None
+        return cls(**options)
 
     def __post_init__(self) -> None:
         share = self.top
@@ -76,76 +79,98 @@ class Outputs:
             raise InputError("key only breaks the ties of top; give a share with --top too")
 
 
-def heading(tree: Tree, purpose: str) -> list[Node]:
-    """The lines of the comment that says what a statement is and how well its rules did."""
-    names = [quoted(feature.name) for feature in tree.features]
-    features = ", ".join(names[:_FEATURES_NAMED]) + " and more" * (len(names) > _FEATURES_NAMED)
-    target, measure = quoted(tree.target.column.name), drift.training_measure(tree)
-    result = f"{measure.name} {measure.reached:.3f} on {tree.rows:,} rows."
-    if tree.predicts == "class":
-        correct = sum(rule.correct for rule in tree.rules)
-        result = (
-            f"{measure.name} {measure.reached:.1%} ({correct:,} of {tree.rows:,} rows); "
-            f"baseline {measure.baseline:.1%}."
-        )
-    elif tree.predicts == "rate":
-        target = (
-            f"the rate of {quoted(spell(tree.target.classes[tree.target.positive]))} in {target}"
-        )
-    else:
-        target = f"the mean of {target}"
+def heading(predictor: Predictor, purpose: str) -> list[Node]:
+    """Return the lines of the comment that says what a statement is and how well its rules did."""
+    names = [quoted(feature.name) for feature in predictor.partition.features]
+    features = ", ".join(names[:_FEATURES_NAMED]) or "no column"
+    if len(names) > _FEATURES_NAMED:
+        features += " and more"
     lines = (
-        f"{purpose}: {target} from {features or 'no column'}, by oner_sql.",
-        f"Training {result}",
+        f"{purpose}: {predictor.sql_subject()} from {features}, by oner_sql.",
+        f"Training {predictor.sql_result()}",
     )
     return [verbatim(printable(line).replace("${", "$ {")) for line in lines]
 
 
-def prediction(cases: CaseBuilder, tree: Tree, depth: int) -> Node:
-    node = laid_out(cases.writer, cases.by_rule(tree, predictions(cases.writer, tree)), depth)
-    return cases.writer.as_double(node, tree.kind is Kind.FLOAT)
+def prediction(cases: CaseBuilder, predictor: Predictor) -> Node:
+    """Return the bare CASE of a row's prediction."""
+    writer = cases.writer
+    chosen = cases.by_segment(predictor.partition, prediction_literals(writer, predictor))
+    return writer.as_double(laid_out(writer, chosen, depth=0), _predicts_doubles(predictor))
+
+
+def _predicts_doubles(predictor: Predictor) -> bool:
+    return predictor.prediction_kind(predictor.target) is Kind.FLOAT
 
 
 def scoring_query(
     cases: CaseBuilder,
-    tree: Tree,
+    predictor: Predictor,
     scan: Scan,
     outputs: Outputs,
     is_sorted: bool = False,
     is_star_last: bool = False,
 ) -> Node:
-    """`is_sorted` puts the best of the top rows first, which a view cannot promise."""
-    writer = cases.writer
-    answers = _answers(writer, tree, outputs)
+    """Return the query. `is_sorted` puts the best of the top rows first, which a view cannot."""
+    writer, partition = cases.writer, predictor.partition
+    answers = _answers(writer, predictor, outputs)
     if outputs.top is not None and outputs.key is not None:
-        top = Top(cases, tree, scan, outputs.top, outputs.key, outputs.keep, answers)
+        top = Top(cases, predictor, scan, outputs.top, outputs.key, outputs.keep, answers)
         return top.query(is_sorted, is_star_last)
     named = []
     for each in answers:
-        is_number = each.name == outputs.rule_number
-        chosen = cases.rule_number(tree) if is_number else cases.by_rule(tree, each.by_rule)
+        if each.name == outputs.rule_number:
+            chosen = cases.segment_number(partition)
+        else:
+            chosen = cases.by_segment(partition, each.by_segment)
         value = writer.as_double(laid_out(writer, chosen), each.is_double)
         named.append((writer.name(each.name), value))
     return select(writer, scan, outputs.keep, named, is_star_last)
 
 
-def _answers(writer: Writer, tree: Tree, outputs: Outputs) -> list[Answers]:
-    """The columns of `added_names`."""
-    found = [Answers(outputs.name, predictions(writer, tree), tree.kind is Kind.FLOAT)]
+def _answers(writer: Writer, predictor: Predictor, outputs: Outputs) -> list[Answers]:
+    """Return the columns that `added_names` names."""
+    predictions = prediction_literals(writer, predictor)
+    found = [Answers(outputs.name, predictions, _predicts_doubles(predictor))]
     if outputs.rule_number is not None:
-        found.append(Answers(outputs.rule_number, rule_numbers(tree)))
+        found.append(Answers(outputs.rule_number, segment_numbers(predictor.partition)))
     if outputs.reason is not None:
-        conditions = [writer.string(rule.condition) for rule in tree.all_rules]
+        conditions = [writer.string(each.condition) for each in predictor.partition.segments]
         found.append(Answers(outputs.reason, conditions))
-    for position, name in _probability_names(tree.target, outputs).items():
-        shares = tree.probabilities[:, position].tolist()
-        found.append(Answers(name, [share_literal(writer, each) for each in shares], True))
+    for name, shares in _probabilities(predictor, outputs):
+        literals = [_share_literal(writer, share) for share in shares.tolist()]
+        found.append(Answers(name, literals, is_double=True))
     return found
 
 
-def added_names(target: Target, outputs: Outputs) -> list[str]:
+def added_names(predictor: Predictor, outputs: Outputs) -> list[str]:
+    """Return the names of the columns that scoring adds."""
     about_rule = [name for name in (outputs.rule_number, outputs.reason) if name is not None]
-    return [outputs.name, *about_rule, *_probability_names(target, outputs).values()]
+    return [outputs.name, *about_rule, *(name for name, _ in _probabilities(predictor, outputs))]
+
+
+def label_by_segment(
+    cases: CaseBuilder, partition: Partition, labels: Sequence[str | None]
+) -> Node:
+    """Return a CASE that gives each rule's label, and NULL for a fallback."""
+    padded = [*labels, *[None] * (len(partition) - len(labels))]
+    literals = [cases.writer.literal(label, Kind.TEXT) for label in padded]
+    return laid_out(cases.writer, cases.by_segment(partition, literals))
+
+
+def number_by_segment(cases: CaseBuilder, partition: Partition, values: Sequence[float]) -> Node:
+    """Return a CASE that gives each segment's number, as a double."""
+    return cases.writer.as_double(laid_out(cases.writer, cases.doubles(partition, values)))
+
+
+def codes_statement(
+    cases: CaseBuilder, partition: Partition, scan: Scan, codes: Sequence[int]
+) -> str:
+    """Return a SELECT of one column: the code that is given for each row's segment."""
+    writer = cases.writer
+    code = cases.by_segment(partition, [number(each) for each in codes])
+    query = select(writer, scan, [], [(writer.name("oner_answer"), code)])
+    return writer.within_limits(writer.sql(query))
 
 
 def select(
@@ -161,19 +186,21 @@ def select(
     )
 
 
-def share_literal(writer: Writer, share: float | None, digits: int = _SHARE_DIGITS) -> Node:
-    return exp.Null() if share is None or share != share else writer.double(round(share, digits))
+def _share_literal(writer: Writer, share: float) -> Node:
+    return exp.Null() if math.isnan(share) else writer.double(round(share, _SHARE_DIGITS))
 
 
-def _probability_names(target: Target, outputs: Outputs) -> dict[int, str]:
+def _probabilities(predictor: Predictor, outputs: Outputs) -> list[tuple[str, Array]]:
+    """Return the name of each column of probabilities that was asked for, and its values."""
+    target = predictor.target
     asked: Any = outputs.probabilities
-    if asked is not False and not target.classes:
-        raise InputError("the model predicts a mean, which has no probabilities; drop that option")
-    if isinstance(asked, bool):
-        asked = target.classes if asked else ()
-    given = asked if isinstance(asked, Mapping) else dict.fromkeys(as_tuple(asked))
+    if asked is False:
+        return []
+    shares = predictor.class_shares()
+    if not isinstance(asked, Mapping):
+        asked = dict.fromkeys(target.classes if asked is True else as_tuple(asked))
     names: dict[int, str] = {}
-    for label, name in given.items():
+    for label, name in asked.items():
         position = target.position(label, "probabilities")
         if name is None:
             stem = re.sub(r"\W+", "_", f"probability_{spell(target.classes[position])}")
@@ -181,7 +208,7 @@ def _probability_names(target: Target, outputs: Outputs) -> dict[int, str]:
             if name.casefold() in {taken.casefold() for taken in names.values()}:
                 name = f"{name}_{position + 1}"
         names[position] = name
-    return names
+    return [(name, shares[:, position]) for position, name in names.items()]
 
 
 def refuse_repeats(kept: Sequence[str], added: Sequence[str]) -> None:

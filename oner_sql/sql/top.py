@@ -20,9 +20,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from sqlglot import exp
 
-from oner_sql.rules.tree import Tree
-from oner_sql.schema.columns import Column
-from oner_sql.sql.case import CaseBuilder, laid_out, rule_numbers
+from oner_sql.predictions import Predictor
+from oner_sql.schema.columns import Column, Kind
+from oner_sql.sql.case import CaseBuilder, laid_out, segment_numbers
 from oner_sql.sql.relations import Scan
 from oner_sql.sql.writer import Node, Writer, case, count_rows, number, verbatim
 
@@ -31,17 +31,19 @@ _LARGEST_DENOMINATOR = 100_000_000
 
 
 class Answers(NamedTuple):
-    """One output column, with what each rule and fallback puts in it."""
+    """One output column, with what each segment puts in it."""
 
     name: str
-    by_rule: Sequence[Node]
+    by_segment: Sequence[Node]
     is_double: bool = False
 
 
 @dataclass(frozen=True)
 class Top:
+    """The query for a top share of a scan's rows."""
+
     cases: CaseBuilder
-    tree: Tree
+    predictor: Predictor
     scan: Scan
     share: float
     key: Column
@@ -64,7 +66,7 @@ class Top:
             scan=self.scan,
             share=share or Fraction(1, _LARGEST_DENOMINATOR),
             rules=self._rules(),
-            rule_number=laid_out(writer, self.cases.rule_number(self.tree), 2),
+            rule_number=laid_out(writer, self.cases.segment_number(self.predictor.partition), 2),
             named=self._looked_up(),
             count_rows=count_rows(),
             # Where a scan has an order, a table or a view keeps the one that it was given.
@@ -74,22 +76,22 @@ class Top:
         )
 
     def _standings(self) -> list[Node]:
-        """For each rule, 1 if it has the highest rate or mean. Those with no answer come last."""
-        tree = self.tree
-        _, places = np.unique(np.where(tree.answered, -tree.levels, np.inf), return_inverse=True)
-        return [number(place + 1) for place in places.tolist()]
+        """Return each segment's rank by rate or mean, from 1. Those with no answer come last."""
+        keys = np.where(self.predictor.answered, -self.predictor.averages, np.inf)
+        _, ranks = np.unique(keys, return_inverse=True)
+        return [number(rank + 1) for rank in ranks.tolist()]
 
     def _rules(self) -> Node:
         columns = {
-            "oner_leaf": rule_numbers(self.tree),
+            "oner_leaf": segment_numbers(self.predictor.partition),
             "oner_standing": self._standings(),
-            **{f"oner_answer_{i}": each.by_rule for i, each in enumerate(self.answers, 1)},
+            **{f"oner_answer_{i}": each.by_segment for i, each in enumerate(self.answers, 1)},
         }
         rows = [list(row) for row in zip(*columns.values(), strict=True)]
         return self.cases.writer.constants(list(columns), rows)
 
     def _looked_up(self) -> list[tuple[Node, Node]]:
-        """Each output column's name and value."""
+        """Return each output column's name and value."""
         writer, named = self.cases.writer, []
         for position, each in enumerate(self.answers, 1):
             value = verbatim(f"oner_rules.oner_answer_{position}")
@@ -120,28 +122,30 @@ class Top:
         }
 
     def _by_blanking(self) -> dict[str, Any]:
-        writer, tree = self.cases.writer, self.tree
+        writer, predictor = self.cases.writer, self.predictor
         name, prediction = self._looked_up()[0]
         standing_order: list[Node]
-        if tree.predicts == "class":  # which does not tell the rule's rate
-            standing_order = [laid_out(writer, self.cases.by_rule(tree, self._standings()))]
-        else:
-            listed = writer.column(Column(self.answers[0].name, tree.kind))
+        if predictor.is_numeric:
+            listed = writer.column(Column(self.answers[0].name, Kind.FLOAT))
             standing_order = [_is_null(listed), exp.Neg(this=listed)]
+        else:  # a class does not tell its rule's rate
+            standing = self.cases.by_segment(predictor.partition, self._standings())
+            standing_order = [laid_out(writer, standing)]
         return {
-            "passes": ["answered"] if tree.answered.all() else ["answered", "unanswered"],
+            "passes": ["answered"] if predictor.answered.all() else ["answered", "unanswered"],
             "prediction_name": name,
             "prediction": prediction,
-            "placeholder": self.answers[0].by_rule[int(tree.answered.argmax())],
+            "placeholder": self.answers[0].by_segment[int(predictor.answered.argmax())],
             "key_order": _key_order(writer, writer.column(self.key)),
             "standing_order": standing_order,
         }
 
 
 def _key_order(writer: Writer, key: Node) -> list[Node]:
-    """NULL comes last. The key's type is left to the engine, as emitted SQL cannot know it."""
-    text_first = writer.dialect.byte_order
-    return [_is_null(key), *([writer.fill(text_first, x=key)] if text_first else []), key]
+    """Return the key's order, with NULL last. Emitted SQL cannot know the key's type."""
+    if not writer.dialect.byte_order:
+        return [_is_null(key), key]
+    return [_is_null(key), writer.fill(writer.dialect.byte_order, x=key), key]
 
 
 def _is_null(value: Node) -> Node:

@@ -7,7 +7,7 @@ import numpy as np
 
 from oner_sql.metrics import significance
 from oner_sql.metrics.sums import ClassSums
-from oner_sql.storage.checks import require
+from oner_sql.schema.checks import require
 
 Json = dict[str, Any]
 
@@ -87,11 +87,13 @@ def _root(part: Json, old: Json) -> Json:
             tests.append({"test": rule["test"]})
     if part["feature"] is not None:
         is_ordered = any(test["test"] == "interval" for test in tests)
-        fallbacks = [{"test": "missing"}] * ({"test": "missing"} not in tests)
-        fallbacks += [{"test": "otherwise"}] * (not is_ordered)
-        fallbacks += [{"test": "outside", "low": low, "high": high}] * (
-            is_ordered and [low, high] != [None, None]
-        )
+        fallbacks: list[Json] = []
+        if {"test": "missing"} not in tests:
+            fallbacks.append({"test": "missing"})
+        if not is_ordered:
+            fallbacks.append({"test": "otherwise"})
+        elif [low, high] != [None, None]:
+            fallbacks.append({"test": "outside", "low": low, "high": high})
         empty = {"of": "classes", "counts": [0] * len(old["classes"])}
         tests += fallbacks
         leaves += (

@@ -2,6 +2,8 @@
 
 import os
 from dataclasses import replace
+from functools import reduce
+from operator import or_
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +12,11 @@ import msgspec
 from oner_sql.errors import InputError, quoted
 from oner_sql.results.bins import Bins
 from oner_sql.results.fit import Fit
+from oner_sql.rules.tests import TESTS
 from oner_sql.schema import limits
 from oner_sql.schema.access import checked_reading
-from oner_sql.storage import checks, format_1
+from oner_sql.schema.checks import require
+from oner_sql.storage import checks, format_1, holdout
 from oner_sql.storage.values import converted_bins, converted_fit
 from oner_sql.storage.writing import BINNING, FORMAT_VERSION, MODEL
 
@@ -29,7 +33,7 @@ def read(path: str | os.PathLike[str]) -> Fit | Bins:
             f"({FORMAT_VERSION}); upgrade oner-sql"
         )
     try:
-        checks.require(type(version) is int and version >= 1, "the format version is not known")
+        require(type(version) is int and version >= 1, "the format version is not known")
         if document["format"] == BINNING:
             return _bins(document)
         return _fit(format_1.migrated(document) if version == 1 else document)
@@ -65,15 +69,27 @@ def _decoded(file: Path, name: str) -> Any:
 
 
 def _fit(document: dict[str, Any]) -> Fit:
-    fit = converted_fit(msgspec.convert(document, Fit), checks.parsed)
+    typed = msgspec.convert({**document, "holdout": None}, Fit, dec_hook=_test)
+    fit = converted_fit(typed, checks.parsed)
     checks.check_fit(fit)
-    correct = sum(rule.correct for rule in fit.tree.rules)
-    is_as_saved = (document["total"], document.get("correct", 0)) == (fit.tree.rows, correct)
-    checks.require(is_as_saved, "the totals do not match the rules")
-    return replace(fit, reading=checked_reading(fit.reading))
+    predictor = fit.tree.predictor
+    evaluation = holdout.from_json(document, predictor)
+    totals = (predictor.training_rows, sum(getattr(rule, "correct", 0) for rule in predictor.rules))
+    is_as_saved = (document["total"], document.get("correct", 0)) == totals
+    require(is_as_saved, "the totals do not match the rules")
+    return replace(fit, holdout=evaluation, reading=checked_reading(fit.reading))
 
 
 def _bins(document: dict[str, Any]) -> Bins:
-    bins = converted_bins(msgspec.convert(document, Bins), checks.parsed)
+    bins = converted_bins(msgspec.convert(document, Bins, dec_hook=_test), checks.parsed)
     checks.check_bins(bins)
     return replace(bins, reading=checked_reading(bins.reading))
+
+
+def _test(wanted: type, given: Any) -> Any:
+    """Return a test of any kind in `TESTS`. It is the one type that msgspec needs help with."""
+    try:
+        return msgspec.convert(given, reduce(or_, TESTS))
+    except msgspec.ValidationError as error:
+        # To a ValueError, msgspec adds the test's place in the whole file.
+        raise ValueError(str(error).partition(" - at ")[0]) from None

@@ -7,40 +7,45 @@ from typing import TypeAlias
 
 from msgspec import structs
 
+from oner_sql.predictions import predictor_named
 from oner_sql.results.bins import Bins
 from oner_sql.results.fit import Fit
+from oner_sql.results.tree import Tree
 from oner_sql.rules.nodes import Branch, Leaf, Node
-from oner_sql.rules.tree import Tree
 from oner_sql.schema.columns import Column, Kind, Value
 
-Conversion: TypeAlias = Callable[[Kind, Value], Value]
+Converter: TypeAlias = Callable[[Kind, Value], Value]
 
 
-def converted_bins(saved: Bins, convert: Conversion) -> Bins:
+def converted_bins(saved: Bins, convert: Converter) -> Bins:
     trees = {name: _tree(tree, convert) for name, tree in saved.trees.items()}
     return replace(saved, columns=tuple(map(_bare, saved.columns)), trees=trees)
 
 
-def converted_fit(saved: Fit, convert: Conversion) -> Fit:
-    tree, holdout = _tree(saved.tree, convert), saved.holdout
-    along = tree.features[0].kind if tree.features else Kind.TEXT
+def converted_fit(saved: Fit, convert: Converter) -> Fit:
+    """Return a fit with its values converted, and without its holdout."""
+    tree = _tree(saved.tree, convert)
+    features = tree.partition.features
+    along = features[0].kind if features else Kind.TEXT
     return replace(
         saved,
         tree=tree,
         columns=tuple(map(_bare, saved.columns)),
-        balanced=saved.balanced and _tree(saved.balanced, convert),
+        balanced=None if saved.balanced is None else _tree(saved.balanced, convert),
         ranking=tuple(
             replace(e, cuts=[convert(e.kind, cut) for cut in e.cuts]) for e in saved.ranking
         ),
-        holdout=holdout and replace(holdout, labels=tree.target.classes),
+        holdout=None,
         slices=tuple(replace(each, high=convert(along, each.high)) for each in saved.slices),
     )
 
 
-def _tree(tree: Tree, convert: Conversion) -> Tree:
+def _tree(tree: Tree, convert: Converter) -> Tree:
+    prediction_kind = predictor_named(tree.predicts).prediction_kind(tree.target)
+
     def node(old: Node) -> Node:
         if isinstance(old, Leaf):
-            return structs.replace(old, prediction=convert(tree.kind, old.prediction))
+            return structs.replace(old, prediction=convert(prediction_kind, old.prediction))
         own = partial(convert, old.feature.kind)
         branches = (
             Branch(tuple(t.converted(own) for t in b.tests), node(b.then)) for b in old.branches
@@ -58,7 +63,7 @@ def _tree(tree: Tree, convert: Conversion) -> Tree:
 
 
 def _bare(column: Column) -> Column:
-    """Without the training engine's name for its type, which means nothing elsewhere."""
+    """Return a column without the engine's name for its type, which means nothing elsewhere."""
     if column.part is not None:
         return column.reading(_bare(column.part.of))
     return replace(column, type_name="")

@@ -7,13 +7,12 @@ from typing import Any
 import msgspec
 
 from oner_sql.errors import InputError
-from oner_sql.metrics import claims
-from oner_sql.metrics.tally import evidence_of
 from oner_sql.results.bins import Bins
-from oner_sql.results.evaluation import Evaluation
 from oner_sql.results.fit import Fit
+from oner_sql.results.tree import Tree
 from oner_sql.schema import limits
 from oner_sql.schema.columns import jsonable
+from oner_sql.storage import holdout
 from oner_sql.storage.values import converted_bins, converted_fit
 
 MODEL, BINNING = "oner_sql model", "oner_sql binning"
@@ -30,47 +29,33 @@ def to_dict(saved: Fit | Bins) -> dict[str, Any]:
         return {"format": BINNING, "format_version": FORMAT_VERSION, **fields}
     fields = msgspec.to_builtins(converted_fit(saved, as_json))
     if saved.holdout is not None:
-        fields["holdout"] = {**_figures(saved.holdout), **fields["holdout"]}
-    return {"format": MODEL, "format_version": FORMAT_VERSION, **_for_readers(saved), **fields}
+        fields["holdout"] = holdout.to_json(saved.holdout, saved.tree.predictor)
+    return {"format": MODEL, "format_version": FORMAT_VERSION, **_for_readers(saved.tree), **fields}
 
 
-def _figures(result: Evaluation) -> dict[str, Any]:
-    names = {
-        "class": "correct accuracy balanced_accuracy baseline",
-        "rate": "correct auc log_loss",
-        "mean": "rmse mae r2",
-    }
-    return {name: getattr(result, name) for name in ("total", *names[result.predicts].split())}
-
-
-def _for_readers(fit: Fit) -> dict[str, Any]:
-    """What follows from the tree, for programs that read a model without walking it."""
-    tree, split, evidence = fit.tree, fit.tree.first_split, evidence_of(fit.tree)
-    own = {"class": (), "rate": ("rate", "lift"), "mean": ("mean",)}[tree.predicts]
-    rules = [
-        {
-            "condition": rule.condition,
-            "prediction": jsonable(rule.prediction),
-            **{name: getattr(rule, name) for name in ("rows", "share", *own)},
-            **({"counts": list(rule.counts.values())} if rule.counts else {}),
-            **({"weight_of_evidence": evidence[0][i]} if evidence else {}),
-        }
-        for i, rule in enumerate(tree.rules)
-    ]
+def _for_readers(tree: Tree) -> dict[str, Any]:
+    """Return what follows from the tree, for programs that read a model without walking it."""
+    predictor, split = tree.predictor, tree.partition.first_split
     return {
         "target": tree.target.column.name,
         "classes": [jsonable(label) for label in tree.target.classes],
-        **_figures(fit.training),
-        "beats_baseline": claims.beats_baseline(tree),
+        **holdout.main_figures(predictor.training),
+        "beats_baseline": tree.beats_baseline,
         "feature": None if split is None else split.feature.name,
-        "features": [column.name for column in tree.sources],
+        "features": [column.name for column in tree.partition.sources],
         "cuts": [] if split is None else [jsonable(cut) for cut in split.cuts],
-        "rules": rules,
+        "rules": [_rule(record) for record in predictor.rule_records(predictor.saved_figures)],
     }
 
 
+def _rule(record: dict[str, Any]) -> dict[str, Any]:
+    """Return a rule's record as JSON holds it, with any figure by class as a list."""
+    record["prediction"] = jsonable(record["prediction"])
+    return {k: list(v.values()) if isinstance(v, Mapping) else v for k, v in record.items()}
+
+
 def dumps(document: Mapping[str, Any]) -> str:
-    """One field a line, and one short record a line, so that it reads and diffs well."""
+    """Return JSON with one field, or one short record, on a line, so that it diffs well."""
     encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
     def spelled(value: Any, indent: str) -> str:

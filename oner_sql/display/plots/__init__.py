@@ -1,51 +1,82 @@
-"""Models, bins and gains, on matplotlib, which is loaded only when something is drawn."""
+"""Draws charts with matplotlib, which is loaded only when something is drawn."""
 
 import math
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, TypeAlias
 
-from oner_sql.display import outline
-from oner_sql.display.plots import bins, canvas, diagram, gains, mosaic
-from oner_sql.rules.tree import Tree
+from oner_sql.display.charts import (
+    BinsChart,
+    CaptureChart,
+    GainsChart,
+    MeansChart,
+    MosaicChart,
+    TreeChart,
+)
+from oner_sql.display.plots import bars, canvas, diagram, gains_curves, mosaic
+from oner_sql.errors import InputError
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from oner_sql.results.bins import Bins
-    from oner_sql.results.evaluation import Evaluation
+Chart: TypeAlias = TreeChart | MosaicChart | BinsChart | GainsChart
 
-# In inches.
+# Widths and heights, in inches.
 _SIZE = (9.0, 5.5)
-_PANEL = (7.5, 4.2)
+_GAINS_SIZE = (7.0, 5.5)
+_PANEL_WIDTH, _PANEL_HEIGHT = 7.5, 4.2
 _MOST_PANELS = 120
+_MOST_PANELS_ACROSS = 4
 
 
-def of_model(tree: Tree, ax: "Axes | None", in_pyplot: bool = True) -> "Axes":
-    if outline.is_branched(tree):
-        root = outline.outline(tree)
-        if ax is not None:
-            return diagram.draw(tree, root, ax, diagram.scale_to_fit(root, ax))
-        return diagram.draw(tree, root, canvas.new_axes(diagram.size(tree, root), in_pyplot))
-    if tree.predicts == "class":
-        return mosaic.draw(tree, ax or canvas.new_axes(_SIZE, in_pyplot))
-    return bins.of_model(tree, ax or canvas.new_axes(_SIZE, in_pyplot))
+def on_axes(chart: Chart, ax: "Axes | None") -> "Axes":
+    """Draw a chart on the user's axes, or else on a new figure of pyplot's."""
+    if ax is None:
+        return _draw(chart, canvas.pyplot_figure(_size(chart)).add_subplot())
+    if isinstance(chart, TreeChart):
+        return diagram.draw(chart, ax, diagram.scale_to_fit(chart, ax))
+    return _draw(chart, ax)
 
 
-def of_column(binned: "Bins", name: str, ax: "Axes | None") -> "Axes":
-    return bins.of_column(binned, name, ax or canvas.new_axes(_SIZE, in_pyplot=True))
+def figure(chart: Chart) -> "Figure":
+    """Return a figure of one chart, to be saved."""
+    drawn = canvas.detached_figure(_size(chart))
+    _draw(chart, drawn.add_subplot())
+    return drawn
 
 
-def of_columns(binned: "Bins") -> "Figure":
-    """A panel for each column."""
-    panels = len(binned.trees)
-    canvas.check_panels(panels, _MOST_PANELS)
-    across = min(math.ceil(math.sqrt(panels / 2)), 4)
-    down = math.ceil(panels / across)
-    figure = canvas.new_figure((_PANEL[0] * across, _PANEL[1] * down), in_pyplot=False)
-    for position, name in enumerate(binned.trees):
-        bins.of_column(binned, name, figure.add_subplot(down, across, position + 1))
-    return figure
+def panels(charts: Sequence[BinsChart]) -> "Figure":
+    """Return a figure with a panel for each column's bins, to be saved."""
+    if not charts:
+        raise InputError("no column was binned, so there is nothing to draw; check --features")
+    if len(charts) > _MOST_PANELS:
+        raise InputError(
+            f"{len(charts):,} columns do not fit in one picture; "
+            f"choose up to {_MOST_PANELS} with --features"
+        )
+    across = min(math.ceil(math.sqrt(len(charts) / 2)), _MOST_PANELS_ACROSS)
+    down = math.ceil(len(charts) / across)
+    drawn = canvas.detached_figure((_PANEL_WIDTH * across, _PANEL_HEIGHT * down))
+    for position, chart in enumerate(charts, 1):
+        bars.draw(chart, drawn.add_subplot(down, across, position))
+    return drawn
 
 
-def of_gains(result: "Evaluation", ax: "Axes | None", in_pyplot: bool = True) -> "Axes":
-    return gains.draw(result, ax or canvas.new_axes((7.0, 5.5), in_pyplot))
+def _size(chart: Chart) -> tuple[float, float]:
+    if isinstance(chart, TreeChart):
+        return diagram.size(chart)
+    return _GAINS_SIZE if isinstance(chart, GainsChart) else _SIZE
+
+
+def _draw(chart: Chart, ax: "Axes") -> "Axes":
+    match chart:
+        case TreeChart():
+            return diagram.draw(chart, ax)
+        case MosaicChart():
+            return mosaic.draw(chart, ax)
+        case BinsChart():
+            return bars.draw(chart, ax)
+        case CaptureChart():
+            return gains_curves.draw_capture(chart, ax)
+        case MeansChart():
+            return gains_curves.draw_means(chart, ax)

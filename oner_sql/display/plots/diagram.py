@@ -1,146 +1,185 @@
-"""A tree from left to right, with a line for each rule: its answer, a bar and its size."""
+"""Draws a tree from left to right, with a line for each rule: its answer, a bar and its size."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from oner_sql.display import outline
-from oner_sql.display.blocks import label, level, percent, subject
-from oner_sql.display.colours import colours
-from oner_sql.display.outline import Twig
+from oner_sql.display.charts import Legend, TreeBox, TreeChart, ValueAxis
 from oner_sql.display.plots import canvas
-from oner_sql.display.plots.canvas import HIGH, INK, LINE, LOW, SOFT, WASH
-from oner_sql.rules.tree import Tree
+from oner_sql.display.plots.canvas import HIGH, INK, LINE, LOW, POINTS_PER_INCH, SOFT, WASH
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-# Lengths in points, at this size of type. Smaller axes scale both down.
-_TYPE = 9
-_ROW, _ROOT, _GAP, _PAD = 40, 52, 20, 5
-_NUMBER, _BAR, _ANSWER, _SIZE = 50, 130, 100, 125
-_NARROWEST, _WIDEST, _LINES = 10, 30, 3
-_LETTER = _TYPE * canvas.CHARACTER
+# Lengths are in points, at this size of font. Smaller axes scale both down.
+_FONT_SIZE = 9
+_LETTER_WIDTH = _FONT_SIZE * canvas.CHARACTER_WIDTH
+_ROW_HEIGHT = 40
+_ROOT_WIDTH = 52
+_GAP = 20
+_PADDING = 5
+# The widths of the columns to the right of the leaves.
+_NUMBER_WIDTH, _BAR_WIDTH, _ANSWER_WIDTH, _SIZE_WIDTH = 50, 130, 100, 125
+# A box's text, in letters and in lines.
+_FEWEST_LETTERS, _MOST_LETTERS, _MOST_LINES = 10, 30, 3
+_ANSWER_LETTERS = 16
+_LEGEND_LINE_HEIGHT, _LEGEND_LINES = 16, 18
+# Heights on the axes, where each leaf's row is 1 high.
+_BAR_HEIGHT = 0.5
+_HEADING = -0.8
 
 
-def _letters(root: Twig) -> list[int]:
-    """How many characters wide the boxes are at each depth."""
-    widths, twigs = [], root.below
-    while twigs:
-        widths.append(min(max(_NARROWEST, *(len(twig.words) for twig in twigs)), _WIDEST))
-        twigs = [each for twig in twigs for each in twig.below]
+def size(chart: TreeChart) -> tuple[float, float]:
+    """Return the width and height in inches, with room for the title and any legend."""
+    width, height = _extent(chart.root)
+    if isinstance(chart.scale, Legend):
+        lines = [chart.scale.title, *chart.scale.names]
+        width += 50 + 1.2 * _LETTER_WIDTH * max(len(canvas.short(line)) for line in lines)
+        height = max(height, _LEGEND_LINE_HEIGHT * min(len(lines), _LEGEND_LINES))
+    return width / POINTS_PER_INCH + 0.3, height / POINTS_PER_INCH + 0.9
+
+
+def scale_to_fit(chart: TreeChart, ax: "Axes") -> float:
+    """Return how much the tree must shrink to fit on the axes."""
+    width, height = _extent(chart.root)
+    across, down = canvas.size_in_points(ax)
+    return min(across / width, down / height, 1)
+
+
+def draw(chart: TreeChart, ax: "Axes", scale: float = 1) -> "Axes":
+    leaves = chart.root.leaves
+    width, _ = _extent(chart.root)
+    drawing = _Drawing(
+        ax,
+        letters=_letters_by_depth(chart.root),
+        rows={leaf: row for row, leaf in enumerate(leaves)},
+        edge=width - _NUMBER_WIDTH - _BAR_WIDTH - _ANSWER_WIDTH - _SIZE_WIDTH,
+        font_size=_FONT_SIZE * scale,
+    )
+    drawing.subtree(chart.root, depth=0, left=0)
+    drawing.figures()
+    if isinstance(chart.scale, Legend):
+        drawing.class_bars(chart.scale)
+    else:
+        drawing.value_bars(chart.scale)
+    canvas.set_title(chart.title, ax)
+    ax.set(xlim=(-1, width), ylim=(len(leaves) - 0.45, -1.15))
+    ax.set_axis_off()
+    return ax
+
+
+def _letters_by_depth(root: TreeBox) -> list[int]:
+    """Return how many letters wide the boxes are at each depth below the root."""
+    widths = []
+    boxes = root.children
+    while boxes:
+        longest = max(len(box.condition) for box in boxes)
+        widths.append(min(max(longest, _FEWEST_LETTERS), _MOST_LETTERS))
+        boxes = [child for box in boxes for child in box.children]
     return widths
 
 
-def _extent(root: Twig) -> tuple[float, float]:
-    boxes = sum(letters * _LETTER + 2 * _PAD + _GAP for letters in _letters(root))
-    return _ROOT + boxes + _NUMBER + _BAR + _ANSWER + _SIZE, _ROW * (len(root.ends) + 0.7)
-
-
-def size(tree: Tree, root: Twig) -> tuple[float, float]:
-    """In inches, with room for the title and a legend."""
-    width, height = _extent(root)
-    if tree.predicts == "class":
-        names = [tree.target.column.name, *map(label, tree.target.classes)]
-        width += 50 + 1.2 * _LETTER * max(len(canvas.short(name)) for name in names)
-        height = max(height, 16 * min(len(names), 18))
-    return width / 72 + 0.3, height / 72 + 0.9
-
-
-def scale_to_fit(root: Twig, ax: "Axes") -> float:
-    (width, height), (across, down) = _extent(root), canvas.points(ax)
-    return min(across / width, down / height, 1)
+def _extent(root: TreeBox) -> tuple[float, float]:
+    """Return the drawing's width and height in points."""
+    boxes = sum(n * _LETTER_WIDTH + 2 * _PADDING + _GAP for n in _letters_by_depth(root))
+    width = _ROOT_WIDTH + boxes + _NUMBER_WIDTH + _BAR_WIDTH + _ANSWER_WIDTH + _SIZE_WIDTH
+    return width, _ROW_HEIGHT * (len(root.leaves) + 0.7)
 
 
 @dataclass(frozen=True)
 class _Drawing:
-    """Across, the axes count points; down, they count rules."""
+    """Axes that count points from left to right, and leaves from the top down."""
 
-    tree: Tree
     ax: "Axes"
     letters: list[int]
-    rows: dict[int, int]
-    # Where the columns of figures begin.
+    rows: dict[TreeBox, int]
+    # Where the boxes end and the columns of figures begin.
     edge: float
-    type_size: float
+    font_size: float
 
-    def text(self, x: float, y: float, text: str, colour: str = INK, **style: str) -> None:
-        self.ax.text(x, y, text, style or None, color=colour, size=self.type_size, va="center")
+    @property
+    def _bar_start(self) -> float:
+        return self.edge + _NUMBER_WIDTH
 
-    def box(self, left: float, width: float, y: float, text: str, is_end: bool) -> None:
-        height = 0.5 + 0.21 * text.count("\n")
-        colour = "white" if is_end else WASH
-        self.ax.barh(y, width, height, left, color=colour, edgecolor=LINE, linewidth=0.8, zorder=2)
-        self.text(left + _PAD, y, text)
+    @property
+    def _answer_start(self) -> float:
+        return self._bar_start + _BAR_WIDTH + 8
 
-    def branch(self, twig: Twig, depth: int, left: float) -> float:
-        """Returns the height at which its box stands."""
-        letters = self.letters[depth - 1] if depth else len(twig.words)
-        width = letters * _LETTER + 2 * _PAD if depth else _ROOT
-        right = left + width
-        if twig.below:
-            heights = [self.branch(each, depth + 1, right + _GAP) for each in twig.below]
-            y, fork = (heights[0] + heights[-1]) / 2, right + _GAP / 2
-            for each, height in zip(twig.below, heights, strict=True):
-                thickness = 0.8 + 4 * each.stats.rows / self.tree.rows
-                across, down = [right, fork, fork, right + _GAP], [y, y, height, height]
-                self.ax.plot(across, down, color=LINE, linewidth=thickness, zorder=1)
+    def _text(self, x: float, y: float, text: str, colour: str = INK, **style: str) -> None:
+        self.ax.text(x, y, text, style or None, color=colour, size=self.font_size, va="center")
+
+    def subtree(self, box: TreeBox, depth: int, left: float) -> float:
+        """Draw a box and all that is below it, and return the height at which it stands."""
+        if depth:
+            letters = self.letters[depth - 1]
+            width = letters * _LETTER_WIDTH + 2 * _PADDING
         else:
-            y = self.rows[id(twig)]
+            letters = len(box.condition)
+            width = _ROOT_WIDTH
+        right = left + width
+        if box.children:
+            y = self._children(box, depth, right)
+        else:
+            y = self.rows[box]
             self.ax.plot([right, self.edge + 6], [y, y], color=LINE, linestyle=":", linewidth=0.8)
-        self.box(left, width, y, canvas.wrapped(twig.words, letters, _LINES), not twig.below)
+        text = canvas.wrapped(box.condition, letters, _MOST_LINES)
+        height = _BAR_HEIGHT + 0.21 * text.count("\n")
+        colour = WASH if box.children else "white"
+        self.ax.barh(y, width, height, left, color=colour, edgecolor=LINE, linewidth=0.8, zorder=2)
+        self._text(left + _PADDING, y, text)
         return y
 
-    def figures(self, ends: list[Twig]) -> None:
-        tree, start = self.tree, self.edge + _NUMBER
-        for y, end in enumerate(ends):
-            answer, detail = outline.answer(tree, end)
-            self.text(start - 6, y, end.number, SOFT, ha="right")
-            self.text(
-                start + _BAR + 8, y - 0.15 * bool(detail), canvas.short(answer, 16), weight="bold"
+    def _children(self, box: TreeBox, depth: int, right: float) -> float:
+        """Draw a box's children and the lines to them, and return the height of their middle."""
+        heights = [self.subtree(child, depth + 1, right + _GAP) for child in box.children]
+        middle = (heights[0] + heights[-1]) / 2
+        bend = right + _GAP / 2
+        for child, height in zip(box.children, heights, strict=True):
+            self.ax.plot(
+                [right, bend, bend, right + _GAP],
+                [middle, middle, height, height],
+                color=LINE,
+                linewidth=0.8 + 4 * child.share,
+                zorder=1,
             )
-            self.text(start + _BAR + 8, y + 0.17, detail, SOFT)
-            self.text(start + _BAR + _ANSWER + _SIZE, y, outline.size(tree, end), SOFT, ha="right")
-        (self._classes if tree.predicts == "class" else self._levels)(ends, start)
+        return middle
 
-    def _classes(self, ends: list[Twig], start: float) -> None:
-        palette = colours(len(self.tree.target.classes))
-        for y, end in enumerate(ends):
-            left = start
-            for share, colour in zip(outline.class_shares(end), palette, strict=True):
-                if share:
-                    self.ax.barh(y, share * _BAR, 0.5, left, color=colour)
-                    left += share * _BAR
-        self.text(start, -0.8, "True classes", SOFT)
-        self.text(start + _BAR + 8, -0.8, "Predicts", SOFT)
-        canvas.class_legend(self.tree, self.ax)
+    def figures(self) -> None:
+        """Write each leaf's number, answer and size."""
+        size_end = self._bar_start + _BAR_WIDTH + _ANSWER_WIDTH + _SIZE_WIDTH
+        for leaf, y in self.rows.items():
+            answer = canvas.short(leaf.answer, _ANSWER_LETTERS)
+            self._text(self._bar_start - 6, y, leaf.number, SOFT, ha="right")
+            self._text(self._answer_start, y - 0.15 if leaf.detail else y, answer, weight="bold")
+            self._text(self._answer_start, y + 0.17, leaf.detail, SOFT)
+            self._text(size_end, y, leaf.size, SOFT, ha="right")
 
-    def _levels(self, ends: list[Twig], start: float) -> None:
-        tree = self.tree
-        low, high = outline.level_range(tree, ends)
+    def class_bars(self, legend: Legend) -> None:
+        """Draw a bar for each leaf, divided among the classes."""
+        palette = legend.colours
+        for leaf, y in self.rows.items():
+            left = self._bar_start
+            total = sum(leaf.bar)
+            for weight, colour in zip(leaf.bar, palette, strict=True):
+                if weight:
+                    width = weight / total * _BAR_WIDTH
+                    self.ax.barh(y, width, _BAR_HEIGHT, left, color=colour)
+                    left += width
+        self._text(self._bar_start, _HEADING, "True classes", SOFT)
+        self._text(self._answer_start, _HEADING, "Predicts", SOFT)
+        canvas.add_legend(legend, self.ax)
 
-        def at(value: float) -> float:
-            return start + _BAR * outline.along(value, low, high)
+    def value_bars(self, axis: ValueAxis) -> None:
+        """Draw a bar from zero to each leaf's value, and a line at the overall one."""
 
-        for y, end in enumerate(ends):
-            value = outline.level_of(tree, end)
-            self.ax.barh(
-                y, at(value) - at(0), 0.5, at(0), color=HIGH if value > tree.overall else LOW
-            )
-        mark = at(tree.overall)
-        self.ax.plot([mark, mark], [-0.55, len(ends) - 0.6], color=INK, linestyle="--", lw=0.9)
-        overall = (level if tree.predicts == "mean" else percent)(tree.overall)
-        self.text(min(mark, start + _BAR - 40), -0.8, f"Overall {overall}", SOFT, ha="center")
-        self.text(start + _BAR + 8, -0.8, tree.predicts.capitalize(), SOFT)
+        def x(value: float) -> float:
+            return self._bar_start + _BAR_WIDTH * axis.position(value)
 
-
-def draw(tree: Tree, root: Twig, ax: "Axes", scale: float = 1) -> "Axes":
-    ends, width = root.ends, _extent(root)[0]
-    rows = {id(end): y for y, end in enumerate(ends)}
-    edge = width - _NUMBER - _BAR - _ANSWER - _SIZE
-    drawing = _Drawing(tree, ax, _letters(root), rows, edge, _TYPE * scale)
-    drawing.branch(root, 0, 0)
-    drawing.figures(ends)
-    ax.set_title(f"Predicting {canvas.short(subject(tree), 70)}\n{canvas.result(tree)}", loc="left")
-    ax.set(xlim=(-1, width), ylim=(len(ends) - 0.45, -1.15))
-    ax.set_axis_off()
-    return ax
+        for leaf, y in self.rows.items():
+            (value,) = leaf.bar
+            colour = HIGH if value > axis.overall else LOW
+            self.ax.barh(y, x(value) - x(0), _BAR_HEIGHT, x(0), color=colour)
+        line = x(axis.overall)
+        self.ax.plot([line, line], [-0.55, len(self.rows) - 0.6], color=INK, linestyle="--", lw=0.9)
+        centre = min(line, self._bar_start + _BAR_WIDTH - 40)
+        self._text(centre, _HEADING, f"Overall {axis.overall_text}", SOFT, ha="center")
+        self._text(self._answer_start, _HEADING, axis.title, SOFT)

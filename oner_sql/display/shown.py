@@ -1,4 +1,4 @@
-"""What every result can do: print, display in a notebook, and become a data frame."""
+"""The base of every result that users get back."""
 
 import importlib
 from abc import ABC, abstractmethod
@@ -11,13 +11,15 @@ from oner_sql.schema.checks import check_choice
 
 
 class Shown(ABC):
+    """A result that prints as text, displays in a notebook, and becomes a data frame."""
+
     @abstractmethod
     def blocks(self) -> Sequence[Block]:
-        """What is shown, as paragraphs and tables."""
+        """Return what is shown, as paragraphs and tables."""
 
     @abstractmethod
     def records(self) -> list[dict[str, Any]]:
-        """The main table, a dict per row."""
+        """Return the main table, as a dict for each row."""
 
     def __str__(self) -> str:
         return as_text(self.blocks())
@@ -31,7 +33,7 @@ class Shown(ABC):
         return html.fragment(self.blocks())
 
     def to_frame(self, library: str = "pandas") -> Any:
-        """`records()` as a pandas or Polars frame."""
+        """Return `records()` as a pandas or Polars frame."""
         return as_frame(self.records(), library)
 
 

@@ -1,0 +1,125 @@
+"""Gains, lift and errors, from groups of rows that share a predicted rate or mean."""
+
+import math
+import sys
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from operator import add
+from typing import NamedTuple
+
+import numpy as np
+
+from oner_sql.metrics.arithmetic import ON_ARRAYS
+from oner_sql.metrics.measures import r_squared
+from oner_sql.rules.stats import Finite, Moments
+
+
+@dataclass(frozen=True)
+class Group:
+    """The rows that share one prediction."""
+
+    predicted: Finite
+    # Of the target or, for a rate, of whether a row is positive.
+    observed: Moments
+
+
+class Gain(NamedTuple):
+    """A group, and all those that were predicted higher."""
+
+    predicted: float
+    rows: int
+    observed: float
+    # These three are cumulative: the share of the weight, that of the target's total, and their
+    # ratio. The last two are None unless that total is above zero.
+    share: float
+    captured: float | None
+    lift: float | None
+
+
+def merged(groups: Iterable[Group]) -> tuple[Group, ...]:
+    """Return one group for each distinct prediction, from the highest down."""
+    observed: dict[float, Moments] = {}
+    for group in groups:
+        if group.predicted in observed:
+            observed[group.predicted] += group.observed
+        else:
+            observed[group.predicted] = group.observed
+    return tuple(Group(each, observed[each]) for each in sorted(observed, reverse=True))
+
+
+def overall(groups: Sequence[Group]) -> Moments:
+    """Return the moments of all the groups' rows together."""
+    return reduce(add, (group.observed for group in groups))
+
+
+def squared_error(groups: Sequence[Group]) -> float:
+    """Return the weighted sum of the squared errors."""
+    return math.fsum(
+        g.observed.squares + g.observed.weight * (g.observed.mean - g.predicted) ** 2
+        for g in groups
+    )
+
+
+def r2(groups: Sequence[Group]) -> float:
+    """Return R². As in scikit-learn, a constant target gives 1 if it is met exactly, and else 0."""
+    spread = overall(groups).squares
+    error = squared_error(groups)
+    if not spread:
+        return 0.0 if error else 1.0
+    return float(r_squared(error, spread, ON_ARRAYS))
+
+
+def log_loss(groups: Sequence[Group]) -> float:
+    """Return the log loss. As in scikit-learn, a rate is never taken to be quite 0 or 1."""
+    least = sys.float_info.epsilon
+    loss = 0.0
+    for group in groups:
+        rate = min(max(group.predicted, least), 1 - least)
+        seen = group.observed
+        loss -= seen.weight * (seen.mean * math.log(rate) + (1 - seen.mean) * math.log1p(-rate))
+    return loss / overall(groups).weight
+
+
+def brier(groups: Sequence[Group]) -> float:
+    """Return the mean squared error of a rate. Whether a row is positive has variance p(1 - p)."""
+    spread = math.fsum(g.observed.weight * g.observed.mean * (1 - g.observed.mean) for g in groups)
+    return (spread + squared_error(groups)) / overall(groups).weight
+
+
+def ks(groups: Sequence[Group]) -> float | None:
+    """Return the widest gap between the shares of the positive and the other rows above a rate."""
+    positives = np.cumsum([g.observed.weight * g.observed.mean for g in groups])
+    others = np.cumsum([g.observed.weight * (1 - g.observed.mean) for g in groups])
+    if not (positives[-1] and others[-1]):
+        return None
+    return float(np.abs(positives / positives[-1] - others / others[-1]).max())
+
+
+def cumulative(groups: Sequence[Group]) -> list[Gain]:
+    """Return a line of the gains table for each group."""
+    weights = np.cumsum([group.observed.weight for group in groups])
+    shares = (weights / weights[-1]).tolist()
+    totals = np.cumsum([group.observed.weight * group.observed.mean for group in groups]).tolist()
+    lines = []
+    for group, share, total in zip(groups, shares, totals, strict=True):
+        captured = lift = None
+        if totals[-1] > 0:
+            captured = total / totals[-1]
+            lift = captured / share
+        seen = group.observed
+        lines.append(Gain(group.predicted, seen.rows, seen.mean, share, captured, lift))
+    return lines
+
+
+def curve(lines: Sequence[Gain]) -> tuple[list[float], list[float]]:
+    """Return the cumulative shares of the weight and of what is captured, both from zero."""
+    return [0, *(line.share for line in lines)], [0, *(line.captured or 0 for line in lines)]
+
+
+def lift_in_top(groups: Sequence[Group], share: float) -> float | None:
+    """Return the lift in a top share. A group that it ends in counts in part, as if at random."""
+    lines = cumulative(groups)
+    if lines[-1].captured is None:
+        return None
+    return float(np.interp(share, *curve(lines))) / share

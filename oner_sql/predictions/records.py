@@ -1,0 +1,150 @@
+"""The lines that results are made of: a rule, a fold, a bin and a ranked column."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from oner_sql.errors import NoSuchFigureError
+from oner_sql.rules.paths import Path
+from oner_sql.rules.stats import Count, Finite
+from oner_sql.schema.columns import Kind, Value
+
+
+class Record:
+    """A line of a result. Each kind of prediction has a subclass that adds its own figures."""
+
+    def __getattr__(self, name: str) -> Any:
+        raise NoSuchFigureError(
+            f"a {type(self).__name__} has no {name}; it has {', '.join(vars(self))}"
+        )
+
+
+@dataclass(frozen=True)
+class Rule(Record):
+    """A segment, with its prediction and its training rows."""
+
+    condition: str
+    prediction: Value
+    rows: int
+    share: float
+    weight: float
+    path: Path = field(compare=False, repr=False)
+
+
+@dataclass(frozen=True)
+class ClassRule(Rule):
+    """A rule for a target with classes. Its shares are None if it has no weight."""
+
+    # By class. The weights are the counts unless a weight column was given.
+    counts: Mapping[Value, int]
+    weights: Mapping[Value, float]
+    correct: int
+    accuracy: float | None
+    rate: float | None
+    lift: float | None
+
+
+@dataclass(frozen=True)
+class MeanRule(Rule):
+    """A rule for a numeric target. Its mean is None if it has no weight."""
+
+    mean: float | None
+
+
+@dataclass(frozen=True)
+class Fold(Record):
+    """One fold of a cross-validation: the rules learned without it, tested on it."""
+
+    feature: str | None
+    rules: int
+    total: int
+
+
+@dataclass(frozen=True)
+class ClassFold(Fold):
+    correct: int
+    accuracy: float
+    # What the heaviest class of the other folds gets right.
+    zeror_correct: int
+
+
+@dataclass(frozen=True)
+class RateFold(ClassFold):
+    auc: float | None
+
+
+@dataclass(frozen=True)
+class MeanFold(Fold):
+    r2: float
+
+
+@dataclass(frozen=True)
+class Bin(Record):
+    """One bin of a column."""
+
+    # None for the missing values, which stay NULL.
+    label: str | None
+    condition: str
+    rows: int
+    share: float
+
+
+@dataclass(frozen=True)
+class ClassBin(Bin):
+    """A bin with its rows by class."""
+
+    counts: Mapping[Value, int]
+
+
+@dataclass(frozen=True)
+class RateBin(ClassBin):
+    """A bin where one class is in question. Its rate is None if it has no weight."""
+
+    rate: float | None
+    weight_of_evidence: float
+
+    @property
+    def woe(self) -> float:
+        return self.weight_of_evidence
+
+
+@dataclass(frozen=True)
+class MeanBin(Bin):
+    mean: float | None
+
+
+@dataclass(frozen=True)
+class Ranked:
+    """One column, and how its own rules did on the training rows.
+
+    This is a row of a saved table, so it has every column of that table. What was not measured
+    is None.
+    """
+
+    feature: str
+    kind: Kind
+    # What a fit ranks by, as a share: the criterion, less the charges for extra rules.
+    score: Finite
+    rules: Count
+    cuts: list[Value]
+    correct: Count | None = None
+    accuracy: Finite | None = None
+    balanced_accuracy: Finite | None = None
+    # Of bins chosen for the rate of the positive class.
+    information_value: Finite | None = None
+    auc: Finite | None = None
+    r2: Finite | None = None
+    # Why the column may leak the answer.
+    leak: str | None = None
+    # Whether a sample showed that it cannot win, and gave these figures.
+    estimated: bool = False
+    # Why it was set aside. Its figures then say only what its presence tells.
+    skipped: str | None = None
+    # Whether its rules are better than noise would give, allowing for the search. `rank` sets it.
+    beyond_chance: bool | None = None
+
+    @property
+    def strength(self) -> float:
+        """Its AUC or, failing that, its R²."""
+        measured = self.r2 if self.auc is None else self.auc
+        return measured or 0.0
