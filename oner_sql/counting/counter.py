@@ -1,4 +1,4 @@
-"""The one way to count: these statistics, for these columns, in these nodes and folds."""
+"""The row counter sends every count statement, and checks that the results agree."""
 
 from collections.abc import Sequence
 from contextlib import closing
@@ -9,25 +9,43 @@ import numpy as np
 
 from oner_sql.counting import batches, parsing
 from oner_sql.counting.counts import ColumnCounts
-from oner_sql.counting.parsing import Axis, Result
+from oner_sql.counting.parsing import Axis, CountResult
 from oner_sql.counting.roles import Treatment
 from oner_sql.engines.base import Engine
 from oner_sql.errors import SourceChangedError
 from oner_sql.metrics.sums import Sums
 from oner_sql.schema import limits
+from oner_sql.schema.columns import Ordinal
 from oner_sql.schema.ordinals import Array
-from oner_sql.sql.counting import Request, Rows, Statement, count_statement
+from oner_sql.sql.counting import (
+    CellColumns,
+    Request,
+    Rows,
+    Statement,
+    grouped_statement,
+    stacked_statement,
+)
 
-# Cells beyond those allowed for: NULL, NaN and the two infinities.
+# A column may have these cells beyond those that it is allowed: NULL, NaN and the two infinities.
 _SPARE_CELLS = 4
+# Columns are grouped together by estimates, so their result may be this many times too large.
+_GROUPED_RESULT_SLACK = 4
+# Every engine takes a LIMIT that is a 32-bit integer.
+_MAX_LIMIT = 2**31 - 1
 
 
 @dataclass
 class RowCounter:
+    """A row counter counts one set of rows by any column's cells, and by node, fold and class.
+
+    It remembers the totals of the first count. If a later count disagrees with them, the source
+    has changed, and it raises `SourceChangedError`.
+    """
+
     engine: Engine
     treatment: Treatment
     rows: Rows
-    # How many rows the scan has, or about how many if it is a sample.
+    # How many rows the scan has. For a sample, it is the rows that the sample is drawn from.
     size: int
     classes: Axis
     folds: Axis = field(default_factory=lambda: Axis.numbered(1))
@@ -35,9 +53,10 @@ class RowCounter:
     known_totals: Sums | None = None
 
     def regrouped(self, folds: Axis | None = None, **changes: Any) -> "RowCounter":
-        """The same, with these changes to its `Rows`."""
-        rows = replace(self.rows, **changes)
-        return replace(self, rows=rows, folds=folds or self.folds, known_totals=None)
+        """Return a counter with these changes to its `Rows`, whose totals are not yet known."""
+        if folds is None:
+            folds = self.folds
+        return replace(self, rows=replace(self.rows, **changes), folds=folds, known_totals=None)
 
     def with_totals(self, totals: Sums) -> "RowCounter":
         """Return the same counter, knowing its totals by node and fold without a statement."""
@@ -45,94 +64,127 @@ class RowCounter:
 
     @property
     def totals(self) -> Sums:
-        """From the first column that was counted, or else from a statement of their own."""
+        """The sums by node and fold. They take a statement if no column has been counted yet."""
         if self.known_totals is None:
-            (fetched,) = self.engine.arrays([self._statement([], stacked=False)])
-            result = self._result(*fetched)
+            ((statement, arrays),) = self.engine.arrays([self._statement([])])
+            result = self._parse(statement, arrays)
             if result is None:
                 raise SourceChangedError
-            self._check(result.split_by("oner_node", self.rows.nodes))
+            self._record_or_check_totals(result.by_node(self.rows.nodes))
         assert self.known_totals is not None
         return self.known_totals
 
     def count(self, requests: Sequence[Request], step: str) -> list[list[ColumnCounts] | None]:
-        """For each request, its counts in each node; None if it has more cells than it allows."""
-        results: dict[int, list[ColumnCounts] | None] = {}
-        stacked, nodes = self._stacks(), self.rows.nodes
-        room = self.engine.dialect.pack_groups / (nodes * len(self.folds) * len(self.classes))
-        plan = (
-            batches.stacks(requests, self.engine.dialect, nodes)
-            if stacked
-            else batches.packs(requests, room)
-        )
-        while plan:
-            groups = [[requests[i] for i in batch] for batch in plan]
-            statements = (self._statement(each, stacked and len(each) > 1) for each in groups)
+        """Return each request's counts in each node, or None if it has more cells than it allows.
+
+        `step` is the name under which progress is reported.
+        """
+        counted: dict[int, list[ColumnCounts] | None] = {}
+        pending = self._batches(requests)
+        while pending:
+            statements = (self._statement([requests[i] for i in batch]) for batch in pending)
             with closing(self.engine.arrays(statements)) as fetched:
-                for batch, group, (statement, arrays) in zip(plan, groups, fetched, strict=True):
-                    result = self._result(statement, arrays)
-                    if result is not None:
-                        parts = zip(
-                            group,
-                            statement.slots,
-                            result.split_by("request", len(group)),
-                            strict=True,
-                        )
-                        results.update(
-                            zip(batch, (self._counts(*each) for each in parts), strict=True)
-                        )
-                    elif len(batch) == 1:
-                        results[batch[0]] = None
+                for batch, (statement, arrays) in zip(pending, fetched, strict=True):
+                    counted.update(self._read_batch(requests, batch, statement, arrays))
                     if self.engine.access.progress is not None:
-                        self.engine.access.progress(step, len(results) / len(requests))
-            # Where a shared statement was cut short, each of its columns goes alone.
-            plan = [[i] for i in range(len(requests)) if i not in results]
-        return [results[i] for i in range(len(requests))]
+                        self.engine.access.progress(step, len(counted) / len(requests))
+            # Where a shared statement was cut short, each of its requests is sent again alone.
+            pending = [[i] for i in range(len(requests)) if i not in counted]
+        return [counted[i] for i in range(len(requests))]
 
-    def _stacks(self) -> bool:
-        """One scan for many columns is best where statements, or each scan, cost the most."""
+    @property
+    def _stacks_columns(self) -> bool:
+        """Whether to count many columns in one scan, as statements or scans cost the most."""
+        if self.engine.dialect.shape == "stacked" or self.size <= limits.EXACT_ROWS:
+            return True
         rows = self.rows
-        is_costly = rows.scan.costly or rows.sample_limit or (rows.folding and rows.folding.costly)
-        is_small = self.size <= limits.EXACT_ROWS
-        return self.engine.dialect.shape == "stacked" or is_small or bool(is_costly)
+        if rows.scan.costly or rows.sample_limit:
+            return True
+        return rows.folding is not None and rows.folding.costly
 
-    def _statement(self, requests: Sequence[Request], stacked: bool) -> Statement:
-        """Its limit keeps a column of names from leaving the engine."""
-        cells = sum(request.allowed + _SPARE_CELLS for request in requests) or 1
-        nodes = self.rows.nodes + (self.rows.node is not None)
-        limit = cells * nodes * len(self.folds) * len(self.classes) + 1
-        if not stacked and len(requests) > 1:
-            limit = 4 * self.engine.dialect.pack_groups
+    def _batches(self, requests: Sequence[Request]) -> list[list[int]]:
+        dialect = self.engine.dialect
+        if self._stacks_columns:
+            return batches.for_stacked_statements(requests, dialect, self.rows.nodes)
+        groups_per_cell = self.rows.nodes * len(self.folds) * len(self.classes)
+        return batches.for_grouped_statements(requests, dialect.pack_groups / groups_per_cell)
+
+    def _statement(self, requests: Sequence[Request]) -> Statement:
+        """Return the statement for one batch. With no requests, it counts the totals."""
         writer = self.engine.writer
-        return count_statement(writer, self.rows, requests, stacked, min(limit, 2**31 - 1))
+        if len(requests) <= 1:
+            return grouped_statement(writer, self.rows, requests, self._row_limit(requests))
+        if self._stacks_columns:
+            return stacked_statement(writer, self.rows, requests, self._row_limit(requests))
+        limit = min(_GROUPED_RESULT_SLACK * self.engine.dialect.pack_groups, _MAX_LIMIT)
+        return grouped_statement(writer, self.rows, requests, limit)
 
-    def _result(self, statement: Statement, arrays: Sequence[Array]) -> Result | None:
+    def _row_limit(self, requests: Sequence[Request]) -> int:
+        """Return one more row than the requests allow, so that a column of names is cut short."""
+        cells = sum(request.allowed + _SPARE_CELLS for request in requests) if requests else 1
+        nodes = self.rows.nodes
+        if self.rows.node is not None:
+            nodes += 1  # for the rows that are in no node
+        return min(cells * nodes * len(self.folds) * len(self.classes) + 1, _MAX_LIMIT)
+
+    def _parse(self, statement: Statement, arrays: Sequence[Array]) -> CountResult | None:
+        """Return a statement's result, or None if its limit cut it short."""
         if len(arrays[0]) >= statement.limit:
             return None
         columns = dict(zip(statement.outputs, arrays, strict=True))
-        return parsing.result_of(self.engine, self.rows, columns, self.classes, self.folds)
+        return parsing.read_result(self.engine, self.rows, columns, self.classes, self.folds)
 
-    def _counts(
-        self, request: Request, slot: tuple[str, str | None], result: Result
+    def _read_batch(
+        self,
+        requests: Sequence[Request],
+        batch: Sequence[int],
+        statement: Statement,
+        arrays: Sequence[Array],
+    ) -> dict[int, list[ColumnCounts] | None]:
+        """Return the counts that one statement has settled, by the position of their request."""
+        result = self._parse(statement, arrays)
+        if result is None:
+            # Only a request that was alone is known to be the one with too many cells.
+            return {batch[0]: None} if len(batch) == 1 else {}
+        counted = {}
+        parts = result.by_request(len(batch))
+        for position, cell_columns, part in zip(batch, statement.cell_columns, parts, strict=True):
+            counted[position] = self._read_request(requests[position], cell_columns, part)
+        return counted
+
+    def _read_request(
+        self, request: Request, cell_columns: CellColumns, result: CountResult
     ) -> list[ColumnCounts] | None:
-        column, by_node = request.column, result.split_by("oner_node", self.rows.nodes)
+        """Return a request's counts in each node, or None if a node has too many cells."""
+        by_node = result.by_node(self.rows.nodes)
         if not request.partial and self.rows.sample_limit is None:
-            self._check(by_node)
-        ordered = self.treatment.is_ordered(column) and not request.presence
-        special = tuple(self.treatment.special.get(column, ()) if ordered else ())
-        counts = [
-            parsing.counts_of(self.engine, request, slot, each, ordered, special)
-            for each in by_node
-        ]
-        allowed = request.allowed + (0 if request.by_value else _SPARE_CELLS)
-        return None if any(len(each.low) > allowed for each in counts) else counts
+            self._record_or_check_totals(by_node)
 
-    def _check(self, by_node: Sequence[Result]) -> None:
+        ordered = self.treatment.is_ordered(request.column) and not request.presence
+        special: tuple[Ordinal, ...] = ()
+        if ordered:
+            special = tuple(self.treatment.special.get(request.column, ()))
+        counts = []
+        for part in by_node:
+            cells = parsing.read_cells(self.engine, request.kind, cell_columns, part, special)
+            counts.append(
+                ColumnCounts(request.column, ordered, cells.low, cells.high, special, cells.entries)
+            )
+
+        allowed = request.allowed if request.by_value else request.allowed + _SPARE_CELLS
+        if any(len(in_node.low) > allowed for in_node in counts):
+            return None
+        return counts
+
+    def _record_or_check_totals(self, by_node: Sequence[CountResult]) -> None:
+        """Keep the totals of a count of all the rows, or check them against those already kept."""
         totals = self.rows.sums_type.stacked(
-            [each.entries.sums_by(each.entries.fold, len(self.folds)) for each in by_node]
+            [part.entries.sums_by(part.entries.fold, len(self.folds)) for part in by_node]
         )
         if self.known_totals is None:
             self.known_totals = totals
-        is_whole = self.rows.node is not None or totals.class_rows.sum() == self.size
-        if not is_whole or not np.array_equal(totals.class_rows, self.known_totals.class_rows):
+        # Below the root some rows are in no node, so only the root's size is known.
+        if self.rows.node is None and totals.class_rows.sum() != self.size:
+            raise SourceChangedError
+        if not np.array_equal(totals.class_rows, self.known_totals.class_rows):
             raise SourceChangedError

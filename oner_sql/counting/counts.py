@@ -1,4 +1,8 @@
-"""What the engine counted for one column in one node."""
+"""These types hold what the engine counted for one column in one node.
+
+A slot is a position in a histogram. The cells come first, in ascending order, then each special
+value, and last the missing values.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -14,44 +18,66 @@ from oner_sql.splitting.histogram import Histogram, even_starts
 
 @dataclass(frozen=True)
 class Entries:
-    """Only the combinations of slot, fold and class that have rows, as most have none."""
+    """Entries are a sparse table of sufficient statistics by slot, fold and class.
 
+    There is an entry only for each combination that has rows, as most have none.
+    """
+
+    # By entry: the position of its slot, of its fold and of its class.
     slot: Array
     fold: Array
     label: Array
     # By (sum, entry), in the order that `Sums.arranged` gives, which begins with the rows.
-    figures: Array
+    statistics: Array
     sums_type: type[Sums]
-    classes: int
+    class_count: int
 
     @property
     def rows(self) -> Array:
-        return np.asarray(self.figures[0])
+        """The rows of each entry."""
+        return np.asarray(self.statistics[0])
 
-    def take(self, entries: Array) -> "Entries":
-        slot, fold, label = self.slot[entries], self.fold[entries], self.label[entries]
-        return Entries(slot, fold, label, self.figures[:, entries], self.sums_type, self.classes)
+    def take(self, positions: Array) -> "Entries":
+        """Return the entries at these positions."""
+        return Entries(
+            self.slot[positions],
+            self.fold[positions],
+            self.label[positions],
+            self.statistics[:, positions],
+            self.sums_type,
+            self.class_count,
+        )
 
-    def sums_by(self, by: Array, size: int) -> Sums:
-        """Return the sums of `size` groups. `by` has each entry's group."""
-        if size * self.classes * len(self.figures) > limits.MAX_COUNTS:
+    def rows_by_class(self) -> Array:
+        """Return the total rows of each class."""
+        return np.bincount(self.label, self.rows, self.class_count)
+
+    def sums_by(self, groups: Array, size: int) -> Sums:
+        """Return the sums of `size` groups, as a dense table. `groups` has each entry's group."""
+        classes = self.class_count
+        if size * classes * len(self.statistics) > limits.MAX_COUNTS:
             raise InputError(
                 f"a column's values times the classes come to more than {limits.MAX_COUNTS:,}; "
                 "use the default method without --exact, or fewer rows with --where"
             )
-        flat = by.astype(np.intp) * self.classes + self.label
-        sums = [np.bincount(flat, each, size * self.classes) for each in self.figures]
-        shaped = [each.reshape(size, 1, self.classes) for each in sums]
-        array = shaped[0] if len(shaped) == 1 else np.concatenate(shaped, axis=1)
+        group_and_class = groups.astype(np.intp) * classes + self.label
+        tables = [
+            np.bincount(group_and_class, statistic, size * classes).reshape(size, 1, classes)
+            for statistic in self.statistics
+        ]
+        # A single table needs no copy.
+        array = tables[0] if len(tables) == 1 else np.concatenate(tables, axis=1)
         return self.sums_type(array.astype(float, copy=False))
 
 
 @dataclass(frozen=True)
 class ColumnCounts:
-    """Its slots are those of a `Histogram`."""
+    """Column counts are one column's histogram in one node, with each fold's rows kept apart."""
 
     column: Column
+    # Whether the column is cut into intervals. Otherwise each cell is a level.
     ordered: bool
+    # By cell: its lowest and its highest value.
     low: Array
     high: Array
     special: tuple[Ordinal, ...]
@@ -59,50 +85,79 @@ class ColumnCounts:
 
     @property
     def pooled(self) -> Array:
+        """Whether each cell holds several values."""
         return np.asarray(self.low != self.high)
 
+    @property
+    def _other_slots(self) -> int:
+        """How many slots follow the cells: one for each special value, and one for missing ones."""
+        return len(self.special) + 1
+
+    def cell_rows(self) -> Array:
+        """Return the rows in each cell."""
+        return np.bincount(self.entries.slot, self.entries.rows)[: len(self.low)]
+
     def histogram(self, held_out: int | None = None, tested: bool = False) -> Histogram:
-        """Of the rows outside the fold that is held out or, if `tested`, of those in it."""
+        """Return the histogram of all the rows, or of those outside the fold that is `held_out`.
+
+        If `tested`, it is the histogram of the rows inside that fold instead.
+        """
         entries = self.entries
         if held_out is not None:
-            entries = entries.take(np.flatnonzero((entries.fold == held_out) == tested))
-        sums = entries.sums_by(entries.slot, len(self.low) + len(self.special) + 1)
+            is_wanted = entries.fold == held_out if tested else entries.fold != held_out
+            entries = entries.take(np.flatnonzero(is_wanted))
+        sums = entries.sums_by(entries.slot, len(self.low) + self._other_slots)
         return Histogram(self.column, self.ordered, self.low, self.high, self.special, sums)
 
     def coarsened(self, cells: int) -> "ColumnCounts":
-        """With about that many cells at most, if it is ordered."""
-        size, entries = len(self.low), self.entries
+        """Return the counts with neighbours merged into about so many cells of equal rows.
+
+        Levels have no neighbours, so they are returned as they are.
+        """
+        size = len(self.low)
         if not self.ordered or size <= cells:
             return self
-        starts = even_starts(np.bincount(entries.slot, entries.rows)[:size], cells)
-        is_new_slot = np.arange(size + len(self.special) + 1) >= size
-        is_new_slot[starts] = True
-        low, high = self.low[np.append(0, starts)], self.high[np.append(starts, 0) - 1]
-        entries = replace(entries, slot=np.cumsum(is_new_slot)[entries.slot])
-        return replace(self, low=low, high=high, entries=entries)
+        # The first merged cell begins at 0, which is not among the starts.
+        starts = even_starts(self.cell_rows(), cells)
+        first_cells = np.append(0, starts)
+        last_cells = np.append(starts, size) - 1
+        begins_a_slot = np.arange(size + self._other_slots) >= size
+        begins_a_slot[starts] = True
+        new_slots = np.cumsum(begins_a_slot)
+        entries = replace(self.entries, slot=new_slots[self.entries.slot])
+        return replace(self, low=self.low[first_cells], high=self.high[last_cells], entries=entries)
 
-    def within(self, cells: Array) -> Entries:
-        """The entries of some cells, given as a mask."""
-        slots = np.append(cells, [False] * (len(self.special) + 1))
+    def entries_in(self, cells: Array) -> Entries:
+        """Return the entries of some cells, which are given as a mask."""
+        slots = np.append(cells, [False] * self._other_slots)
         return self.entries.take(np.flatnonzero(slots[self.entries.slot]))
 
-    def splice(self, opened: Array, finer: "ColumnCounts") -> "ColumnCounts":
-        """Put finer cells in place of the opened ones."""
-        low = np.concatenate([self.low[~opened], finer.low])
+    def entries_in_all_cells(self) -> Entries:
+        """Return the entries of the cells, without those of special and missing values."""
+        return self.entries.take(np.flatnonzero(self.entries.slot < len(self.low)))
+
+    def refined(self, replaced: Array, finer: "ColumnCounts") -> "ColumnCounts":
+        """Return the counts with some cells, given as a mask, replaced by those of `finer`."""
+        kept = np.flatnonzero(~replaced)
+        low = np.concatenate([self.low[kept], finer.low])
+        high = np.concatenate([self.high[kept], finer.high])
         order = np.argsort(low, kind="stable")
-        place, kept = np.argsort(order), int((~opened).sum())
-        slots = np.full(len(opened) + len(self.special) + 1, -1)
-        slots[np.flatnonzero(~opened)] = place[:kept]
-        slots[len(opened) :] = len(low) + np.arange(len(self.special) + 1)
-        old = self.entries.take(np.flatnonzero(slots[self.entries.slot] >= 0))
-        new = finer.within(np.ones(len(finer.low), dtype=bool))
+        ranks = np.argsort(order)
+
+        # These map the slots of each part to those of the result. A replaced cell has none.
+        own_slots = np.full(len(replaced) + self._other_slots, -1)
+        own_slots[kept] = ranks[: len(kept)]
+        own_slots[len(replaced) :] = len(low) + np.arange(self._other_slots)
+        finer_slots = ranks[len(kept) :]
+
+        old = self.entries.take(np.flatnonzero(own_slots[self.entries.slot] >= 0))
+        new = finer.entries_in_all_cells()
         entries = Entries(
-            np.concatenate([slots[old.slot], place[kept:][new.slot]]),
+            np.concatenate([own_slots[old.slot], finer_slots[new.slot]]),
             np.concatenate([old.fold, new.fold]),
             np.concatenate([old.label, new.label]),
-            np.concatenate([old.figures, new.figures], axis=1),
+            np.concatenate([old.statistics, new.statistics], axis=1),
             old.sums_type,
-            old.classes,
+            old.class_count,
         )
-        high = np.concatenate([self.high[~opened], finer.high])
         return replace(self, low=low[order], high=high[order], entries=entries)

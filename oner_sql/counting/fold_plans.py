@@ -1,4 +1,8 @@
-"""Chooses how rows are assigned to folds, in a way that does not depend on their order."""
+"""This module chooses how rows are assigned to folds, in a way that does not depend on their order.
+
+Ranking the rows gives exactly even folds, but it takes two sorts in every statement. So a large
+table is assigned by a hash of a few columns, if one can be found that spreads its rows evenly.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,29 +14,49 @@ from oner_sql.counting import labels
 from oner_sql.counting.counter import RowCounter
 from oner_sql.counting.parsing import Axis
 from oner_sql.counting.profile import Profile
+from oner_sql.counting.roles import Roles
 from oner_sql.errors import InputError, quoted
 from oner_sql.metrics.sums import Sums
 from oner_sql.schema import limits
 from oner_sql.schema.checks import check_whole
 from oner_sql.schema.columns import Column, Kind
-from oner_sql.schema.ordinals import Array
 from oner_sql.sql import folds
-from oner_sql.sql.folds import Folding, FoldScheme
+from oner_sql.sql.folds import Folding, FoldScheme, HoldoutScheme, KFoldScheme
 from oner_sql.sql.relations import Scan
 from oner_sql.sql.writer import Node
 
-# The kinds that tell most rows apart come first.
-_HASHED_KINDS = (Kind.FLOAT, Kind.TIMESTAMP, Kind.TIMESTAMPTZ, Kind.INTEGER, Kind.DATE, Kind.TEXT)
-_FEW_HASHED, _MOST_HASHED = 4, 24
-# The largest share of the rows that may hash alike, and so be held out together.
-_LARGEST_LUMP = 0.002
+# A holdout's share is rounded to four decimals, and must leave rows on both sides.
+_MIN_HOLDOUT = 0.0001
+_MAX_HOLDOUT = 0.9999
+
+# One column of these kinds often tells most rows apart.
+_FINE_KINDS = (Kind.FLOAT, Kind.TIMESTAMP, Kind.TIMESTAMPTZ)
+# Columns are hashed in this order of preference.
+_HASHED_KINDS = (*_FINE_KINDS, Kind.INTEGER, Kind.DATE, Kind.TEXT)
+# Each hashed column slows every count, so a few are tried before many.
+_FEW_HASHED_COLUMNS = 4
+_MAX_HASHED_COLUMNS = 24
+
+# A hash of rows passes if each fold's size is within so many standard deviations of the expected,
+# plus one row in so many for the rounding of a holdout's share.
+_FOLD_SIZE_DEVIATIONS = 5
+_ROWS_PER_ROUNDING_ERROR = 10_000
+# No more than this share of the rows may hash to one bucket, and so be held out together.
+_MAX_BUCKET_SHARE = 0.002
+# A key may have many rows, so its folds need only be within this share of their expected size.
+_KEY_FOLD_TOLERANCE = 0.25
 
 
 @dataclass(frozen=True)
 class FoldPlan:
-    """k folds, those that a column names, or two with a share or a filter's rows in the second."""
+    """A fold plan says which folds the user asked for.
+
+    That is k even folds, or the folds that a column names, or a holdout. A holdout has two folds,
+    and the second holds a share of the rows or those that pass a filter.
+    """
 
     folds: int = 10
+    # Rows with the same value in this column stay in one fold.
     key: str | None = None
     fold_column: str | None = None
     holdout: float | None = None
@@ -42,58 +66,72 @@ class FoldPlan:
         check_whole("folds", self.folds, 2, limits.MAX_FOLDS)
         if self.key is not None and self.fold_column is not None:
             raise InputError("key and fold_column both decide the folds; give one of them")
-        if self.holdout_where is not None and (self.holdout, self.key) != (None, None):
+        if self.holdout_where is not None and (self.holdout is not None or self.key is not None):
             raise InputError("holdout_where says which rows to hold out; drop holdout and key")
         share = self.holdout
-        if share is not None and not (isinstance(share, Real) and 0.0001 <= share <= 0.9999):
+        if share is None:
+            return
+        if not (isinstance(share, Real) and _MIN_HOLDOUT <= share <= _MAX_HOLDOUT):
             raise InputError(
                 f"holdout must be a share between 0 and 1, such as 0.2, not {quoted(share)}"
             )
 
     @property
     def columns(self) -> list[str]:
+        """The names of the columns that only say how rows are assigned to folds."""
         return [name for name in (self.key, self.fold_column) if name is not None]
 
     def check_filled(self, totals: Sums) -> None:
-        """From the totals by fold."""
+        """Raise an error if a fold has no rows. `totals` has the sums of each fold."""
         sizes = totals.rows
-        if self.holdout_where is not None and not sizes.all():
-            how_many = "no" if sizes[0] else "all"
+        if sizes.all():
+            return
+        if self.holdout_where is not None:
+            how_many = "no" if sizes[0] > 0 else "all"
             raise InputError(
                 f"{how_many} rows with a target pass holdout_where; change that filter"
             )
-        if not sizes.all():
-            advice = "change --holdout" if self.holdout else "ask for fewer with --folds"
-            what = "keys" if self.key else "rows"
-            raise InputError(f"there are too few {what} to fill every fold; {advice}")
+        advice = "ask for fewer with --folds" if self.holdout is None else "change --holdout"
+        what = "keys" if self.key else "rows"
+        raise InputError(f"there are too few {what} to fill every fold; {advice}")
 
 
 def assign_folds(counter: RowCounter, profile: Profile, plan: FoldPlan, seed: int) -> RowCounter:
-    roles, writer = profile.roles, counter.engine.writer
+    """Return a counter of the same rows that counts each of the plan's folds apart."""
     if plan.fold_column is not None:
-        return _by_column(counter, roles.fold_columns[0])
-    axis = Axis.numbered(plan.folds)
+        return _by_column(counter, profile.roles.fold_columns[0])
     if plan.holdout_where is not None:
-        (is_held,) = Scan(counter.rows.scan.relation).where(writer, plan.holdout_where).filters
-        return counter.regrouped(axis, folding=folds.by_filter(is_held))
-    scheme = FoldScheme(plan.folds, seed, plan.holdout)
+        return _by_filter(counter, plan.holdout_where, plan.folds)
+
+    scheme = _scheme(plan, seed)
     if counter.size > limits.EXACT_ROWS:
-        by_hash = _hashed_key if plan.key else _hashed_rows
-        if (folded := by_hash(counter, profile, scheme)) is not None:
-            return folded
-    assert roles.target is not None
-    columns = roles.fold_columns or [
-        *roles.features,
-        *filter(None, [roles.per, roles.target, roles.weight]),
-    ]
-    return counter.regrouped(axis, folding=folds.by_rank(writer, scheme, columns, bool(plan.key)))
+        if plan.key:
+            hashed = _by_hash_of_key(counter, profile, scheme)
+        else:
+            hashed = _by_hash_of_features(counter, profile, scheme)
+        if hashed is not None:
+            return hashed
+
+    columns = _columns_to_rank_by(profile.roles)
+    if plan.key:
+        folding = folds.by_key_rank(counter.engine.writer, scheme, columns)
+    else:
+        folding = folds.by_row_rank(counter.engine.writer, scheme, columns)
+    return counter.regrouped(Axis.numbered(scheme.folds), folding=folding)
+
+
+def _scheme(plan: FoldPlan, seed: int) -> FoldScheme:
+    if plan.holdout is None:
+        return KFoldScheme(plan.folds, seed)
+    return HoldoutScheme(plan.folds, seed, plan.holdout)
 
 
 def _by_column(counter: RowCounter, column: Column) -> RowCounter:
+    """Return a counter with one fold for each value of the column."""
     engine = counter.engine
     fold = engine.writer.value(column)
     found = labels.count_labels(engine, counter.rows.scan, fold, column.kind, limits.MAX_FOLDS)
-    if found is None or found.unlabelled or len(found.ordinals) < 2:
+    if found is None or found.unlabelled > 0 or len(found.ordinals) < 2:
         raise InputError(
             f"the fold column {quoted(column.name)} must have 2 to {limits.MAX_FOLDS:,} values and "
             "none missing; to keep each entity's rows together, pass it as --key"
@@ -102,69 +140,106 @@ def _by_column(counter: RowCounter, column: Column) -> RowCounter:
     return counter.regrouped(axis, folding=Folding(fold))
 
 
-def _wholes(profile: Profile, columns: Sequence[Column]) -> list[Node]:
-    profile.look([column for column in columns if column.kind is Kind.FLOAT])
-    found = (folds.as_whole(profile.engine.writer, c, profile.ends.get(c)) for c in columns)
-    return [whole for whole in found if whole is not None]
+def _by_filter(counter: RowCounter, condition: str, fold_count: int) -> RowCounter:
+    """Return a counter that holds out the rows that meet the user's SQL condition."""
+    unfiltered = Scan(counter.rows.scan.relation)
+    (is_held_out,) = unfiltered.where(counter.engine.writer, condition).filters
+    return counter.regrouped(Axis.numbered(fold_count), folding=folds.by_filter(is_held_out))
 
 
-def _hashed(
-    counter: RowCounter, scheme: FoldScheme, columns: Sequence[Column], wholes: Sequence[Node]
-) -> RowCounter:
-    is_costly = any(column.kind is Kind.TEXT for column in columns)
-    return counter.regrouped(
-        Axis.numbered(scheme.folds), folding=folds.by_hash(scheme, wholes, is_costly)
-    )
+def _columns_to_rank_by(roles: Roles) -> list[Column]:
+    """Return the key, or else all the columns in use, so that only rows that count alike tie."""
+    if roles.fold_columns:
+        return roles.fold_columns
+    assert roles.target is not None
+    others = [column for column in (roles.per, roles.target, roles.weight) if column is not None]
+    return [*roles.features, *others]
 
 
-def _hashed_key(counter: RowCounter, profile: Profile, scheme: FoldScheme) -> RowCounter | None:
-    """Keys come in lumps, so their folds need only be roughly even."""
+def _by_hash_of_key(counter: RowCounter, profile: Profile, scheme: FoldScheme) -> RowCounter | None:
+    """Return a counter whose folds are a hash of the key, or None if they are too uneven."""
     key = profile.roles.fold_columns
-    if not (wholes := _wholes(profile, key)):
+    integers = _as_integers(profile, key)
+    if not integers:
         return None
-    folded = _hashed(counter, scheme, key, wholes)
-    sizes, expected = folded.totals[0].rows, _expected(scheme, counter.size)
-    return folded if (np.abs(sizes - expected) <= expected / 4).all() else None
-
-
-def _hashed_rows(counter: RowCounter, profile: Profile, scheme: FoldScheme) -> RowCounter | None:
-    """A hash of a few columns stands in for a row's number, if it spreads the rows as one would."""
-    for columns in _columns_to_hash(profile):
-        wholes = _wholes(profile, columns)
-        if not wholes:
-            continue
-        folded = _hashed(counter, scheme, columns, wholes)
-        if columns[0] in profile.row_numbers:
-            return folded
-        buckets = Axis.numbered(scheme.buckets)
-        by_bucket = counter.regrouped(buckets, folding=folds.by_bucket(scheme, wholes)).totals[0]
-        owners = [scheme.fold_of_bucket(each) for each in range(scheme.buckets)]
-        totals = by_bucket.added_by(owners, scheme.folds)
-        sizes, expected = totals.rows, _expected(scheme, counter.size)
-        is_even = (np.abs(sizes - expected) <= 5 * np.sqrt(expected) + counter.size / 10_000).all()
-        if is_even and by_bucket.rows.max() <= _LARGEST_LUMP * counter.size:
-            return folded.with_totals(totals[None])
+    hashed = _by_hash(counter, scheme, key, integers)
+    sizes = hashed.totals[0].rows
+    expected = np.array(scheme.expected_sizes(counter.size))
+    if (np.abs(sizes - expected) <= expected * _KEY_FOLD_TOLERANCE).all():
+        return hashed
     return None
 
 
+def _by_hash_of_features(
+    counter: RowCounter, profile: Profile, scheme: FoldScheme
+) -> RowCounter | None:
+    """Return a counter whose folds are the first hash that spreads rows as chance would, if any."""
+    for columns in _columns_to_hash(profile):
+        integers = _as_integers(profile, columns)
+        if not integers:
+            continue
+        hashed = _by_hash(counter, scheme, columns, integers)
+        if columns[0] in profile.row_numbers:
+            return hashed  # it differs in every row, so it needs no test
+        by_fold = _fold_totals_if_even(counter, scheme, integers)
+        if by_fold is not None:
+            in_one_node = by_fold[None]
+            return hashed.with_totals(in_one_node)
+    return None
+
+
+def _fold_totals_if_even(
+    counter: RowCounter, scheme: FoldScheme, integers: Sequence[Node]
+) -> Sums | None:
+    """Count the rows by hash bucket. Return each fold's sums, or None if the hash is uneven."""
+    folding = folds.by_bucket(scheme, integers)
+    by_bucket = counter.regrouped(Axis.numbered(scheme.buckets), folding=folding).totals[0]
+    fold_of_bucket = [scheme.fold_of_bucket(bucket) for bucket in range(scheme.buckets)]
+    by_fold = by_bucket.added_by(fold_of_bucket, scheme.folds)
+
+    expected = np.array(scheme.expected_sizes(counter.size))
+    tolerance = _FOLD_SIZE_DEVIATIONS * np.sqrt(expected) + counter.size / _ROWS_PER_ROUNDING_ERROR
+    folds_are_even = (np.abs(by_fold.rows - expected) <= tolerance).all()
+    buckets_are_small = by_bucket.rows.max() <= _MAX_BUCKET_SHARE * counter.size
+    return by_fold if folds_are_even and buckets_are_small else None
+
+
 def _columns_to_hash(profile: Profile) -> Iterator[list[Column]]:
-    """More at each attempt, as each column hashed slows every count."""
-    columns = list(dict.fromkeys(feature.source for feature in profile.roles.features))
-    columns = [column for kind in _HASHED_KINDS for column in columns if column.kind is kind]
-    is_fine = bool(columns) and columns[0].kind in _HASHED_KINDS[:3]
-    if is_fine:
+    """Yield the sets of columns whose hash may stand in for a row number, the cheapest first."""
+    sources = list(dict.fromkeys(feature.source for feature in profile.roles.features))
+    columns: list[Column] = []
+    for kind in _HASHED_KINDS:
+        columns += [column for column in sources if column.kind is kind]
+
+    already_tried = 0
+    if columns and columns[0].kind in _FINE_KINDS:
         yield columns[:1]
+        already_tried = 1
     profile.look([column for column in columns if column.kind is Kind.INTEGER])
-    numbers = [column for column in columns if column in profile.row_numbers]
-    if numbers:
-        yield numbers[:1]
-    if len(columns) > is_fine:
-        yield columns[:_FEW_HASHED]
-    if len(columns) > _FEW_HASHED:
-        yield columns[:_MOST_HASHED]
+    row_numbers = [column for column in columns if column in profile.row_numbers]
+    if row_numbers:
+        yield row_numbers[:1]
+    if len(columns) > already_tried:
+        yield columns[:_FEW_HASHED_COLUMNS]
+    if len(columns) > _FEW_HASHED_COLUMNS:
+        yield columns[:_MAX_HASHED_COLUMNS]
 
 
-def _expected(scheme: FoldScheme, rows: int) -> Array:
-    if scheme.holdout is None:
-        return np.full(scheme.folds, rows / scheme.folds)
-    return np.array([(1 - scheme.holdout) * rows, scheme.holdout * rows])
+def _as_integers(profile: Profile, columns: Sequence[Column]) -> list[Node]:
+    """Return an integer expression for each of the columns that can be hashed."""
+    # A float is scaled by its range.
+    profile.look([column for column in columns if column.kind is Kind.FLOAT])
+    integers = []
+    for column in columns:
+        integer = folds.as_integer(profile.engine.writer, column, profile.ends.get(column))
+        if integer is not None:
+            integers.append(integer)
+    return integers
+
+
+def _by_hash(
+    counter: RowCounter, scheme: FoldScheme, columns: Sequence[Column], integers: Sequence[Node]
+) -> RowCounter:
+    hashes_text = any(column.kind is Kind.TEXT for column in columns)
+    folding = folds.by_hash(scheme, integers, costly=hashes_text)
+    return counter.regrouped(Axis.numbered(scheme.folds), folding=folding)

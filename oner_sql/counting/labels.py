@@ -1,12 +1,13 @@
-"""The rows under each value of one expression, such as the class, and their weights."""
+"""This module counts the rows under each label: each value of one expression, such as the class."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from oner_sql.engines.base import Engine
+from oner_sql.engines.base import Engine, Row
 from oner_sql.errors import InputError, invalid_weights, quoted
 from oner_sql.metrics.sums import ClassSums
 from oner_sql.rules.stats import tidy
@@ -16,26 +17,49 @@ from oner_sql.sql import profiling, row_keys
 from oner_sql.sql.relations import Scan
 from oner_sql.sql.writer import Node, Writer
 
+# The result has room for NULL and NaN, and for one label more to show that there are too many.
+_SPARE_LABELS = 3
+
+# These are positions in a row of `classes.sql.j2`. The last two need a weight and a ranged column.
+_LABEL = 0
+_ROWS = 1
+_WEIGHT_SUMMARY = slice(2, 7)
+_RANGE = slice(-2, None)
+
 
 @dataclass(frozen=True)
 class Labels:
+    """These are the labels that some rows have, with what was counted under each."""
+
     # In ascending order.
     ordinals: list[Ordinal]
     # One group, with a class for each label.
     totals: ClassSums
     scale: WeightScale
+    # How many rows have a missing label.
     unlabelled: int
-    # For each label, the least and the greatest value of the column that was ranged.
+    # For each label, the lowest and the highest value of the ranged column. Empty without one.
     ends: list[tuple[Ordinal, Ordinal]]
+
+
+class _WeightSummary(NamedTuple):
+    """A weight summary describes the weights under one label, in the driver's own number types."""
+
+    total: float | None
+    squares: float
+    least_positive: float | None
+    largest_fraction: float
+    # The rows whose weight is neither missing, negative nor vast.
+    valid_rows: int
 
 
 def statement(
     writer: Writer, scan: Scan, label: Node, most: int, weight: Column | None, ranged: Column | None
 ) -> str:
+    """Return the statement that `count_labels` sends."""
     value = None if ranged is None else writer.value(ranged)
-    # Room for NULL and NaN, and for one label more to show that there are too many.
     return profiling.classes_statement(
-        writer, scan, label, row_keys.weight_of(writer, weight), value, most + 3
+        writer, scan, label, row_keys.weight_of(writer, weight), value, most + _SPARE_LABELS
     )
 
 
@@ -48,35 +72,69 @@ def count_labels(
     weight: Column | None = None,
     ranged: Column | None = None,
 ) -> Labels | None:
-    """None where there are more than `most`."""
-    fetched = engine.rows(statement(engine.writer, scan, label, most, weight, ranged))
-    keyed = [(engine.ordinal(row[0], kind), row) for row in fetched]
-    labelled = sorted((each for each in keyed if each[0] is not None), key=lambda each: each[0])
+    """Return the labels of a scan's rows, or None if there are more than `most`.
+
+    `kind` is that of the labels. The range of the column `ranged` is taken under each of them.
+    """
+    labelled: list[tuple[Ordinal, Row]] = []
+    unlabelled = 0
+    for row in engine.rows(statement(engine.writer, scan, label, most, weight, ranged)):
+        ordinal = engine.ordinal(row[_LABEL], kind)
+        if ordinal is None:
+            unlabelled += int(row[_ROWS])
+        else:
+            labelled.append((ordinal, row))
+    labelled.sort(key=lambda pair: pair[0])
+
+    # The engine may return apart labels that are one to us, such as 0.0 and -0.0.
     ordinals = list(dict.fromkeys(ordinal for ordinal, _ in labelled))
     if len(ordinals) > most:
         return None
-    place = {ordinal: position for position, ordinal in enumerate(ordinals)}
-    totals = np.zeros((1 if weight is None else 2, len(ordinals)))
-    for ordinal, row in labelled:
-        totals[:, place[ordinal]] += [float(figure or 0) for figure in row[1 : 1 + len(totals)]]
+    position_of = {ordinal: position for position, ordinal in enumerate(ordinals)}
+    positions = [position_of[ordinal] for ordinal, _ in labelled]
     rows = [row for _, row in labelled]
-    return Labels(
-        ordinals,
-        ClassSums(totals),
-        _scale(rows, weight) if weight and rows else WeightScale(),
-        sum(int(row[1]) for ordinal, row in keyed if ordinal is None),
-        [(engine.ordinal(r[-2], ranged.kind), engine.ordinal(r[-1], ranged.kind)) for r in rows]
-        if ranged
-        else [],
-    )
+
+    label_rows = np.zeros(len(ordinals))
+    np.add.at(label_rows, positions, [float(row[_ROWS]) for row in rows])
+    label_weights = None
+    scale = WeightScale()
+    if weight is not None:
+        summaries = [_WeightSummary(*row[_WEIGHT_SUMMARY]) for row in rows]
+        label_weights = np.zeros(len(ordinals))
+        np.add.at(label_weights, positions, [_zero_if_null(each.total) for each in summaries])
+        if rows:
+            scale = _weight_scale(summaries, sum(row[_ROWS] for row in rows), weight)
+    totals = ClassSums(ClassSums.arranged(label_rows, {}, label_weights))
+
+    ends = [] if ranged is None else [_ends(engine, row, ranged.kind) for row in rows]
+    return Labels(ordinals, totals, scale, unlabelled, ends)
 
 
-def _scale(labels: list[Any], weight: Column) -> WeightScale:
-    _, rows, sums, squares, least, fractions, valid, *_ = zip(*labels, strict=True)
-    if sum(valid) < sum(rows) or not math.isfinite(sum(squares)):
+def _zero_if_null(total: float | None) -> float:
+    return 0.0 if total is None else float(total)
+
+
+def _ends(engine: Engine, row: Row, kind: Kind) -> tuple[Ordinal, Ordinal]:
+    low, high = row[_RANGE]
+    return engine.ordinal(low, kind), engine.ordinal(high, kind)
+
+
+def _weight_scale(summaries: Sequence[_WeightSummary], rows: int, weight: Column) -> WeightScale:
+    """Return the weight of a typical row, after checking that the weights can be used."""
+    if sum(summary.valid_rows for summary in summaries) < rows:
         raise invalid_weights(weight.name)
-    if not sum(squares):
+    squares = sum(summary.squares for summary in summaries)
+    if not math.isfinite(squares):
+        raise invalid_weights(weight.name)
+    if squares == 0:
         raise InputError(f"every weight in {quoted(weight.name)} is zero; name another column")
-    is_whole, mean = not any(fractions), float(sum(sums) / sum(rows))
-    unit = float(min(each for each in least if each)) if is_whole else mean
-    return WeightScale(tidy(unit), tidy(mean), tidy(float(sum(squares) / sum(sums))), is_whole)
+
+    total = sum(summary.total for summary in summaries if summary.total is not None)
+    mean = float(total / rows)
+    are_whole = not any(summary.largest_fraction for summary in summaries)
+    if are_whole:
+        # Whole weights act as repeated rows, so the lightest is the unit.
+        unit = float(min(each.least_positive for each in summaries if each.least_positive))
+    else:
+        unit = mean
+    return WeightScale(tidy(unit), tidy(mean), tidy(float(squares / total)), are_whole)

@@ -1,4 +1,4 @@
-"""The counts of some nodes of one level of a tree, made as fine as they need to be."""
+"""This module counts columns in the nodes at one depth of a tree, and refines their cells."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -16,21 +16,28 @@ from oner_sql.predictions import PREDICTORS
 from oner_sql.schema import limits
 from oner_sql.schema.columns import Column, Ordinal
 from oner_sql.schema.options import Options
-from oner_sql.schema.ordinals import Array
 from oner_sql.splitting.methods import METHODS
 from oner_sql.splitting.reasons import too_many_levels
 from oner_sql.sql.counting import Request
 
-# A column in a node.
+# A column, and the number of a node.
 ColumnInNode: TypeAlias = tuple[Column, int]
 
-# A column whose cells have not settled after so many zooms is counted by value, if it can be.
-_PATIENT_ZOOMS = 4
-_MOST_ZOOMS = 200
+# A column that still has coarse cells after so many rounds is counted by value, if it can be.
+_ROUNDS_BEFORE_COUNTING_BY_VALUE = 4
+# Where it cannot be, refining stops here in any case.
+_MAX_ROUNDS = 200
+# A column's nodes share a request up to this many spans, which keeps its CASE within limits.
+_MAX_SPANS_PER_REQUEST = 200
 
 
 @dataclass
 class NodeCounts:
+    """Node counts hold the histograms of some nodes at one depth of a tree.
+
+    A column is counted when it is first fetched, and its cells are refined when asked.
+    """
+
     counter: RowCounter
     profile: Profile
     options: Options
@@ -39,109 +46,144 @@ class NodeCounts:
 
     @property
     def is_root(self) -> bool:
+        """Whether there is just one node, which holds all the rows."""
         return self.counter.rows.node is None
 
+    def at(self, column_in_node: ColumnInNode) -> ColumnCounts:
+        """Return the counts of a column that has been fetched, in one node."""
+        column, node = column_in_node
+        return self.by_column[column][node]
+
     def fetch(self, columns: Sequence[Column]) -> None:
-        """Count those that are not yet counted. Some may prove to be set aside instead."""
+        """Count the columns that are not yet counted, or set aside those that prove of no use."""
         profile = self.profile
         profile.look(columns)
-        new = [c for c in columns if c not in self.by_column and c not in profile.skipped]
-        for column, counts in zip(
-            new, self.counter.count([*map(profile.request, new)], "Counting"), strict=True
-        ):
-            if counts is None and self.counter.treatment.is_ordered(column):
-                raise SourceChangedError
+        new = [
+            column
+            for column in columns
+            if column not in self.by_column and column not in profile.skipped
+        ]
+        requests = [profile.first_request(column) for column in new]
+        for column, counts in zip(new, self.counter.count(requests, "Counting"), strict=True):
             if counts is None:
+                if self.counter.treatment.is_ordered(column):
+                    # Its request allowed for every value that the profile found room for.
+                    raise SourceChangedError
                 profile.skip(column, too_many_levels(self.options))
             elif self.is_root and self.is_like_text(counts[0]):
-                profile.skip(column, identifiers.TEXT)
+                profile.skip(column, identifiers.TEXT_REASON)
             else:
                 self.by_column[column] = counts
-        self._settle([column for column in new if column in self.by_column])
+
+        counted = [column for column in new if column in self.by_column]
+        self._refine_coarse_cells(counted)
+        if self.is_root:
+            self._count_few_values_exactly(counted)
 
     def is_like_text(self, counts: ColumnCounts) -> bool:
+        """Return whether a column that the user did not name has levels like names or free text."""
         roles = self.profile.roles
         if counts.ordered or roles.features_are_named or counts.column == roles.per:
             return False
-        rows = np.bincount(counts.entries.slot, counts.entries.rows)
-        return identifiers.mostly_differ(rows[: len(counts.low)])
-
-    def _settle(self, columns: Sequence[Column]) -> None:
-        """Open the cells that could hide something, until none is left."""
-        uses_means = METHODS[self.options.method].uses_means
-        criterion = PREDICTORS[self.options.objective].criterion
-        places = [
-            (c, node)
-            for c in columns
-            for node, each in enumerate(self.by_column[c])
-            if each.pooled.any()
-        ]
-        for zooms in range(_MOST_ZOOMS):
-            found = {
-                p: zoom.coarse_cells(
-                    self.at(p).histogram(), criterion, uses_means, self.profile.rows
-                )
-                for p in places
-            }
-            refinements = {place: each for place, each in found.items() if each is not None}
-            places = list(refinements)
-            if not places:
-                break
-            if zooms == _PATIENT_ZOOMS and self.counter.size <= limits.MAX_EXACT_VALUES:
-                self._count_by_value([*dict.fromkeys(c for c, _ in places)], self.counter.size)
-                break
-            self.refine(refinements)
-        if self.is_root:
-            few = [c for c in columns if zoom.may_have_few_values(self.by_column[c][0].pooled)]
-            self._count_by_value(few, limits.EXACT_VALUES)
-
-    def _count_by_value(self, columns: Sequence[Column], most: int) -> None:
-        requests = [Request(column, most, most) for column in columns]
-        for column, counts in zip(columns, self.counter.count(requests, "Counting"), strict=True):
-            self.by_column[column] = counts or self.by_column[column]
-
-    def at(self, place: ColumnInNode) -> ColumnCounts:
-        return self.by_column[place[0]][place[1]]
+        return identifiers.mostly_differ(counts.cell_rows())
 
     def refine(self, refinements: Mapping[ColumnInNode, Refinement]) -> None:
-        """Count some cells again, more finely. A column's nodes share a request."""
-        shared: dict[Column, list[dict[int, Refinement]]] = {}
-        for (column, node), refinement in refinements.items():
-            parts = shared.setdefault(column, [{}])
-            spans = sum(len(each.spans) for each in (*parts[-1].values(), refinement))
-            if parts[-1] and spans > zoom.SPANS_IN_A_REQUEST:
-                parts.append({})
-            parts[-1][node] = refinement
-        parts_by_column = [(column, part) for column, parts in shared.items() for part in parts]
+        """Count some cells again more finely, and replace them with the finer cells."""
+        groups = _group_into_requests(refinements)
         requests = [
-            zoom.request_for(self.by_column[column][0], part) for column, part in parts_by_column
+            zoom.refining_request(self.by_column[column][0], by_node) for column, by_node in groups
         ]
-        for (column, part), finer in zip(
-            parts_by_column, self.counter.count(requests, "Zooming in"), strict=True
-        ):
-            for node, refinement in part.items():
-                if finer is None or not _agree(
-                    self.at((column, node)), refinement.cells, finer[node]
-                ):
-                    raise SourceChangedError
-                self.by_column[column][node] = self.at((column, node)).splice(
-                    refinement.cells, finer[node]
-                )
+        results = self.counter.count(requests, "Zooming in")
+        for (column, by_node), finer in zip(groups, results, strict=True):
+            if finer is None:
+                raise SourceChangedError
+            counts = self.by_column[column]
+            for node, refinement in by_node.items():
+                _check_same_rows(counts[node], refinement, finer[node])
+                counts[node] = counts[node].refined(refinement.replaced, finer[node])
 
     def separate(self, cuts: Mapping[ColumnInNode, Sequence[Ordinal]]) -> set[ColumnInNode]:
-        """Split the cells that have a cut inside them, and say where there were any."""
+        """Split the cells that have a cut inside them, and return where there were any."""
         changed: set[ColumnInNode] = set()
-        places = [place for place in cuts if len(cuts[place]) and self.at(place).pooled.any()]
-        while places:
-            found = {place: zoom.cells_across_cuts(self.at(place), cuts[place]) for place in places}
-            refinements = {place: each for place, each in found.items() if each is not None}
+        pending = [key for key in cuts if len(cuts[key]) > 0 and self.at(key).pooled.any()]
+        # One round splits only so many cells.
+        while pending:
+            refinements = {}
+            for key in pending:
+                refinement = zoom.cells_across_cuts(self.at(key), cuts[key])
+                if refinement is not None:
+                    refinements[key] = refinement
             self.refine(refinements)
-            places = list(refinements)
-            changed.update(places)
+            pending = list(refinements)
+            changed.update(pending)
         return changed
 
+    def _refine_coarse_cells(self, columns: Sequence[Column]) -> None:
+        """Refine the cells that could hide a good cut, until none is left."""
+        pending: list[ColumnInNode] = []
+        for column in columns:
+            for node, counts in enumerate(self.by_column[column]):
+                if counts.pooled.any():
+                    pending.append((column, node))
 
-def _agree(counts: ColumnCounts, opened: Array, finer: ColumnCounts) -> bool:
-    before, after = counts.within(opened), finer.within(np.ones(len(finer.low), dtype=bool))
-    then, now = (np.bincount(each.label, each.rows, each.classes) for each in (before, after))
-    return np.array_equal(then, now)
+        can_count_by_value = self.counter.size <= limits.MAX_EXACT_VALUES
+        for rounds_done in range(_MAX_ROUNDS):
+            refinements = self._coarse_cells(pending)
+            if not refinements:
+                return
+            pending = list(refinements)
+            if rounds_done == _ROUNDS_BEFORE_COUNTING_BY_VALUE and can_count_by_value:
+                still_coarse = list(dict.fromkeys(column for column, _ in pending))
+                self._count_by_value(still_coarse, self.counter.size)
+                return
+            self.refine(refinements)
+
+    def _coarse_cells(self, keys: Sequence[ColumnInNode]) -> dict[ColumnInNode, Refinement]:
+        method = METHODS[self.options.method]
+        criterion = PREDICTORS[self.options.objective].criterion
+        refinements = {}
+        for key in keys:
+            histogram = self.at(key).histogram()
+            refinement = zoom.coarse_cells(histogram, criterion, method, self.profile.rows)
+            if refinement is not None:
+                refinements[key] = refinement
+        return refinements
+
+    def _count_few_values_exactly(self, columns: Sequence[Column]) -> None:
+        """Count by value the columns whose cells suggest that they have few distinct values."""
+        few = [column for column in columns if zoom.may_have_few_values(self.by_column[column][0])]
+        self._count_by_value(few, limits.EXACT_VALUES)
+
+    def _count_by_value(self, columns: Sequence[Column], max_values: int) -> None:
+        """Count each value of the columns. A column with too many values keeps its cells."""
+        requests = [Request(column, expected=max_values, allowed=max_values) for column in columns]
+        for column, counts in zip(columns, self.counter.count(requests, "Counting"), strict=True):
+            if counts is not None:
+                self.by_column[column] = counts
+
+
+def _group_into_requests(
+    refinements: Mapping[ColumnInNode, Refinement],
+) -> list[tuple[Column, dict[int, Refinement]]]:
+    """Return, for each request to send, its column and its refinements by node."""
+    by_column: dict[Column, list[dict[int, Refinement]]] = {}
+    for (column, node), refinement in refinements.items():
+        groups = by_column.setdefault(column, [])
+        if groups and _has_room(groups[-1], refinement):
+            groups[-1][node] = refinement
+        else:
+            groups.append({node: refinement})
+    return [(column, group) for column, groups in by_column.items() for group in groups]
+
+
+def _has_room(group: Mapping[int, Refinement], refinement: Refinement) -> bool:
+    spans_so_far = sum(len(member.spans) for member in group.values())
+    return spans_so_far + len(refinement.spans) <= _MAX_SPANS_PER_REQUEST
+
+
+def _check_same_rows(counts: ColumnCounts, refinement: Refinement, finer: ColumnCounts) -> None:
+    """Raise an error unless the finer cells hold as many rows of each class as those replaced."""
+    before = counts.entries_in(refinement.replaced).rows_by_class()
+    after = finer.entries_in_all_cells().rows_by_class()
+    if not np.array_equal(before, after):
+        raise SourceChangedError

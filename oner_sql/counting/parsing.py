@@ -1,28 +1,40 @@
-"""Reads a count statement's result into each column's counts in each node."""
+"""These functions read the arrays that a count statement returns into cells and their entries."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from oner_sql.counting.counts import ColumnCounts, Entries
+from oner_sql.counting.counts import Entries
 from oner_sql.engines.base import Engine
 from oner_sql.errors import SourceChangedError
 from oner_sql.schema.columns import Kind, Ordinal
 from oner_sql.schema.ordinals import Array, ordinal_array
-from oner_sql.sql.counting import Request, Rows
+from oner_sql.sql.counting import (
+    FOLD_COLUMN,
+    LABEL_COLUMN,
+    NODE_COLUMN,
+    REQUEST_COLUMN,
+    ROWS_COLUMN,
+    WEIGHT_COLUMN,
+    CellColumns,
+    Rows,
+    range_columns,
+)
 
 
 @dataclass(frozen=True)
 class Axis:
-    """The classes or the folds: each one's position, by its ordinal."""
+    """An axis gives each class, or each fold, its position in the arrays of sums."""
 
+    # The kind of the values that the engine returns for them.
     kind: Kind
     positions: Mapping[Ordinal, int]
 
     @classmethod
     def numbered(cls, count: int) -> "Axis":
+        """Return the axis of values that are their own positions: 0, 1, 2 and so on."""
         return cls(Kind.INTEGER, {position: position for position in range(count)})
 
     def __len__(self) -> int:
@@ -30,108 +42,159 @@ class Axis:
 
 
 @dataclass(frozen=True)
-class Result:
-    """A statement's result, or some rows of it. The slots of its entries are not yet known."""
+class CountResult:
+    """A count result is the rows that a count statement returned, or some of them."""
 
+    # The columns that say which request, node and cell each row is about.
     columns: Mapping[str, Array]
+    # One for each row. Their slots mean nothing until `read_cells` fills them in.
     entries: Entries
 
-    def split_by(self, name: str, parts: int) -> list["Result"]:
-        """By a column of numbers from 0; rows with a negative one are dropped."""
+    def by_request(self, requests: int) -> list["CountResult"]:
+        """Return the rows of each request. In a grouped statement, every row is about them all."""
+        return self._split(REQUEST_COLUMN, requests)
+
+    def by_node(self, nodes: int) -> list["CountResult"]:
+        """Return the rows of each node. Those that are in no node are dropped."""
+        return self._split(NODE_COLUMN, nodes)
+
+    def _split(self, name: str, parts: int) -> list["CountResult"]:
         if name not in self.columns:
             return [self] * parts
-        owners = np.ma.getdata(self.columns[name]).astype(np.int16)
-        order = np.argsort(owners, kind="stable")
-        bounds = np.searchsorted(owners[order], np.arange(parts + 1))
-        return [self._take(order[bounds[i] : bounds[i + 1]]) for i in range(parts)]
+        part_of_row = np.ma.getdata(self.columns[name]).astype(np.int16)
+        order = np.argsort(part_of_row, kind="stable")
+        bounds = np.searchsorted(part_of_row[order], np.arange(parts + 1))
+        return [self._take(order[bounds[part] : bounds[part + 1]]) for part in range(parts)]
 
-    def _take(self, rows: Array) -> "Result":
-        return Result({k: v[rows] for k, v in self.columns.items()}, self.entries.take(rows))
-
-
-def result_of(
-    engine: Engine, rows: Rows, columns: dict[str, Array], classes: Axis, folds: Axis
-) -> Result:
-    def positions(name: str, axis: Axis) -> Array:
-        found = _mapped(
-            columns.pop(name), lambda raw: axis.positions[engine.ordinal(raw, axis.kind)]
-        )
-        return found.astype(np.int16)
-
-    def summed(name: str) -> Array:
-        return np.asarray(np.ma.filled(columns.pop(name), 0).astype(float))
-
-    label = positions("oner_label", classes)
-    fold = positions("oner_fold", folds) if "oner_fold" in columns else np.zeros_like(label)
-    terms = {name: summed(name) for name in rows.terms}
-    weight = None if rows.weight is None else summed("weight")
-    figures = rows.sums_type.arranged(summed("rows"), terms, weight)
-    return Result(columns, Entries(label, fold, label, figures, rows.sums_type, len(classes)))
+    def _take(self, positions: Array) -> "CountResult":
+        columns = {name: column[positions] for name, column in self.columns.items()}
+        return CountResult(columns, self.entries.take(positions))
 
 
-def counts_of(
+class ParsedCells(NamedTuple):
+    """Parsed cells are a column's cells in ascending order, and the entries with their slots."""
+
+    low: Array
+    high: Array
+    entries: Entries
+
+
+def read_result(
+    engine: Engine, rows: Rows, fetched: Mapping[str, Array], classes: Axis, folds: Axis
+) -> CountResult:
+    """Return a statement's result, with its classes, folds and sums read into entries."""
+    unread = dict(fetched)
+    label = _axis_positions(engine, unread.pop(LABEL_COLUMN), classes)
+    if FOLD_COLUMN in unread:
+        fold = _axis_positions(engine, unread.pop(FOLD_COLUMN), folds)
+    else:
+        fold = np.zeros_like(label)
+    terms = {name: _as_floats(unread.pop(name)) for name in rows.terms}
+    weight = None if rows.weight is None else _as_floats(unread.pop(WEIGHT_COLUMN))
+    statistics = rows.sums_type.arranged(_as_floats(unread.pop(ROWS_COLUMN)), terms, weight)
+    unknown_slot = label  # any array of the right length will do
+    entries = Entries(unknown_slot, fold, label, statistics, rows.sums_type, len(classes))
+    return CountResult(unread, entries)
+
+
+def read_cells(
     engine: Engine,
-    request: Request,
-    slot: tuple[str, str | None],
-    result: Result,
-    ordered: bool,
-    special: tuple[Ordinal, ...],
-) -> ColumnCounts:
-    (key, value), columns = slot, result.columns
-    keys, present = engine.ordinals(columns[key], Kind.FLOAT if value else request.kind)
-    low, cell = _factorise(keys)
-    high = low
-    if value is not None:
-        lows, highs = (
-            engine.ordinals(columns[f"{value}_{end}"][present], request.kind)[0]
-            for end in ("low", "high")
-        )
-        low, high, cell = _extents(lows, highs, cell)
+    kind: Kind,
+    cell_columns: CellColumns,
+    result: CountResult,
+    special: Sequence[Ordinal],
+) -> ParsedCells:
+    """Return one request's cells from its result in one node. `kind` is that of its values."""
+    keys = result.columns[cell_columns.key]
+    if cell_columns.value is None:
+        values, is_present = engine.ordinals(keys, kind)
+        low, slot_of_row = _factorise(values)
+        high = low
+    else:
+        keys, is_present = engine.ordinals(keys, Kind.FLOAT)
+        _, cell_of_row = _factorise(keys)
+        low_column, high_column = range_columns(cell_columns.value)
+        row_lows, _ = engine.ordinals(result.columns[low_column][is_present], kind)
+        row_highs, _ = engine.ordinals(result.columns[high_column][is_present], kind)
+        low, high, slot_of_row = _cell_ranges(row_lows, row_highs, cell_of_row)
     if special:
-        matches = [np.asarray((low == each) & (high == each), dtype=bool) for each in special]
-        regular = ~np.any(matches, axis=0)
-        order = np.cumsum(regular) - 1
-        for position, match in enumerate(matches):
-            order[match] = regular.sum() + position
-        low, high, cell = low[regular], high[regular], order[cell]
-    slots = np.full(len(present), len(low) + len(special), dtype=np.int32)
-    slots[present] = cell
-    return ColumnCounts(
-        request.column, ordered, low, high, special, replace(result.entries, slot=slots)
-    )
+        low, high, slot_of_cell = _move_special_values_last(low, high, special)
+        slot_of_row = slot_of_cell[slot_of_row]
+
+    missing_slot = len(low) + len(special)
+    slots = np.full(len(is_present), missing_slot, dtype=np.int32)
+    slots[is_present] = slot_of_row
+    return ParsedCells(low, high, replace(result.entries, slot=slots))
 
 
-def _mapped(fetched: Array, position: Callable[[Any], int]) -> Array:
+def _as_floats(sums: Array) -> Array:
+    """Return a fetched column of sums as floats, with zero for NULL."""
+    return np.asarray(np.ma.filled(sums, 0).astype(float))
+
+
+def _axis_positions(engine: Engine, fetched: Array, axis: Axis) -> Array:
+    """Return the position of each fetched class or fold."""
+
+    def position_of(value: Any) -> int:
+        return axis.positions[engine.ordinal(value, axis.kind)]
+
+    return _positions(fetched, position_of).astype(np.int16)
+
+
+def _positions(fetched: Array, position_of: Callable[[Any], int]) -> Array:
+    """Return each value's position, looking each distinct value up only once.
+
+    A value that is NULL or unknown was not there when the source was first read.
+    """
+    if np.ma.is_masked(fetched):
+        raise SourceChangedError
     values = np.ma.getdata(fetched)
     try:
-        if np.ma.is_masked(fetched):
-            raise KeyError(None)
         if values.dtype == object:
-            raw: Sequence[Any] = values.tolist()
-            known = {each: position(each) for each in set(raw)}
-            return np.fromiter(map(known.__getitem__, raw), np.intp, len(raw))
+            # Hashing Python objects is much quicker than sorting them.
+            objects: Sequence[Any] = values.tolist()
+            known = {value: position_of(value) for value in set(objects)}
+            return np.fromiter(map(known.__getitem__, objects), np.intp, len(objects))
         distinct = np.unique(values)
-        places = np.array([position(each) for each in distinct.tolist()], dtype=np.intp)
-        return places[np.searchsorted(distinct, values)]
+        positions = np.array([position_of(value) for value in distinct.tolist()], dtype=np.intp)
+        return positions[np.searchsorted(distinct, values)]
     except KeyError:
         raise SourceChangedError from None
 
 
 def _factorise(keys: Array) -> tuple[Array, Array]:
-    """The distinct keys in ascending order, and each key's place among them."""
+    """Return the distinct keys in ascending order, and each key's position among them."""
     if keys.dtype != object:
         return np.unique(keys, return_inverse=True)
     distinct = sorted(set(keys.tolist()))
     positions = {key: position for position, key in enumerate(distinct)}
-    return ordinal_array(distinct, Kind.TEXT), _mapped(keys, positions.__getitem__)
+    return ordinal_array(distinct, Kind.TEXT), _positions(keys, positions.__getitem__)
 
 
-def _extents(lows: Array, highs: Array, cell: Array) -> tuple[Array, Array, Array]:
-    """Each cell's lowest and highest value, with the cells renumbered in ascending order."""
-    dtype = np.result_type(lows, highs)
-    low, high = (np.empty(cell.max(initial=-1) + 1, dtype) for _ in range(2))
-    low[cell], high[cell] = lows, highs
-    np.minimum.at(low, cell, lows)
-    np.maximum.at(high, cell, highs)
+def _cell_ranges(
+    row_lows: Array, row_highs: Array, cell_of_row: Array
+) -> tuple[Array, Array, Array]:
+    """Return the cells' lowest and highest values in ascending order, and each row's cell there."""
+    cells = cell_of_row.max(initial=-1) + 1
+    dtype = np.result_type(row_lows, row_highs)
+    low = np.empty(cells, dtype)
+    high = np.empty(cells, dtype)
+    # Each cell starts from any one of its rows, as not every type has an infinity to start from.
+    low[cell_of_row] = row_lows
+    high[cell_of_row] = row_highs
+    np.minimum.at(low, cell_of_row, row_lows)
+    np.maximum.at(high, cell_of_row, row_highs)
     order = np.argsort(low, kind="stable")
-    return low[order], high[order], np.argsort(order)[cell]
+    return low[order], high[order], np.argsort(order)[cell_of_row]
+
+
+def _move_special_values_last(
+    low: Array, high: Array, special: Sequence[Ordinal]
+) -> tuple[Array, Array, Array]:
+    """Return the ranges of the cells that are no special value, and each given cell's slot."""
+    matches = [np.asarray((low == value) & (high == value), dtype=bool) for value in special]
+    is_regular = ~np.any(matches, axis=0)
+    slot_of_cell = np.cumsum(is_regular) - 1
+    for slot, is_match in enumerate(matches, start=int(is_regular.sum())):
+        slot_of_cell[is_match] = slot
+    return low[is_regular], high[is_regular], slot_of_cell

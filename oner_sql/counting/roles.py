@@ -1,18 +1,20 @@
-"""Which column is what, from the options and the source's columns."""
+"""This module decides what each of a source's columns is used for, from the options."""
 
-import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
+from oner_sql.counting import column_names
+from oner_sql.counting.column_names import UsedColumns
+from oner_sql.counting.column_options import ColumnOptionReader
 from oner_sql.errors import InputError, quoted
-from oner_sql.schema.checks import as_tuple
-from oner_sql.schema.columns import Column, DatePart, Kind, Ordinal, find_column
+from oner_sql.schema.columns import Column, Kind, Ordinal, find_column
 from oner_sql.schema.options import Options
 from oner_sql.sources.source import Source, Usage
 from oner_sql.splitting.constraints import Constraints
 
-_PART = re.compile(r"(hour|weekday|day|month)\((.+)\)", re.IGNORECASE | re.DOTALL)
+_TARGET_HAS_ANOTHER_ROLE = (
+    "the target cannot also be the weight, the key, the fold or per; name another"
+)
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Roles:
     weight: Column | None
     # The key or the fold column, which only says how rows are assigned to folds.
     fold_columns: list[Column]
+    # The column whose levels each get rules of their own.
     per: Column | None
     features: list[Column]
     # Whether the user named the features, which are then never taken for identifiers.
@@ -41,6 +44,7 @@ class Treatment:
     special: Mapping[Column, list[Ordinal]]
 
     def is_ordered(self, column: Column) -> bool:
+        """Return whether a column is cut into intervals, and not treated as levels."""
         return column.kind.ordered and column not in self.categorical
 
 
@@ -53,17 +57,42 @@ class ColumnSetup:
     constraints: Constraints
 
 
+@dataclass(frozen=True)
+class _RoleNames:
+    """The role names are the source's own names for the columns that have a role of their own."""
+
+    target: str | None
+    weight: str | None
+    fold_columns: list[str]
+    # The column that `per` reads. If `per` is only a date part of it, it may be a feature too.
+    per_source: str | None
+
+    @property
+    def never_features(self) -> set[str]:
+        return set(_given(self.target, self.weight, *self.fold_columns))
+
+    @property
+    def never_target(self) -> set[str]:
+        return set(_given(self.weight, self.per_source, *self.fold_columns))
+
+
 def usage_of(
     options: Options, target: str | None, fold_columns: Sequence[str], labelled: bool
 ) -> Usage:
-    per = [] if options.per is None else [str(options.per)]
-    others = [name for name in (target, options.weight) if name is not None]
+    """Return how the columns will be used, as far as is known before the source is opened.
+
+    `labelled` says that there must be a target, which is the last column unless one is named.
+    """
+    per = _per_names(options)
     used = None
     if options.features is not None:
-        sources = (
-            match[2] for name in (*options.features, *per) if (match := _PART.fullmatch(name))
+        used = (
+            *options.features,
+            *column_names.names_inside_date_parts([*options.features, *per]),
+            *_given(target, options.weight),
+            *per,
+            *fold_columns,
         )
-        used = (*options.features, *sources, *others, *per, *fold_columns)
     return Usage(
         used=used,
         unused=(*options.exclude, *fold_columns),
@@ -81,184 +110,168 @@ def assign(
     labelled: bool = True,
     look: bool = True,
 ) -> ColumnSetup:
-    """`look` allows a scan where declared types do not settle a column's kind."""
+    """Return what the options say about each of the source's columns, or raise if they conflict.
 
-    def own(name: object, role: str = "column") -> str:
-        return find_column(source.columns, str(name), role).name
+    `labelled` says that there must be a target, which is the last free column unless one is named.
+    `look` allows a scan where declared types do not settle a column's kind.
+    """
+    names = _role_names(source, options, target, fold_columns)
+    if labelled and names.target is None:
+        names = replace(names, target=_default_target(source, names))
+    feature_names = _feature_names(source, options, names)
 
-    def read_for(name: object) -> str:
-        """The source's column that a name reads, which may be that of a date part."""
-        part = _PART.fullmatch(str(name))
-        is_own = any(column.name.casefold() == str(name).casefold() for column in source.columns)
-        return own(name if is_own or part is None else part[2])
+    used_names = feature_names | names.never_features | names.never_target
+    columns = [column for column in source.columns if column.name in used_names]
+    if look:
+        columns = source.engine.settle_kinds(source.scan, columns)
+    used = UsedColumns(source.columns, columns, options.time_zone)
 
-    weights = [
-        own(name, "weight column") for name in [options.weight or source.weight] if name is not None
-    ]
-    aside = [*weights, *map(own, fold_columns)]
-    per = [str(name) for name in [options.per] if name is not None]
-    targets = [] if target is None else [own(target, "target column")]
-    if labelled and not targets:
-        targets = [c.name for c in source.columns if c.name not in (*aside, *map(read_for, per))][
-            -1:
-        ]
-    if set(targets) & {*aside, *map(read_for, per)} or (labelled and not targets):
-        raise InputError(
-            "the target cannot also be the weight, the key, the fold or per; name another"
-        )
-    chosen = None if options.features is None else [*map(read_for, options.features)]
-    if set(chosen or ()) & set(targets):
-        raise InputError(f"{quoted(targets[0])} is the target; take it out of the features")
-    excluded = {
-        read for name in options.exclude if (read := read_for(name)).casefold() == name.casefold()
-    }
-    wanted = {c.name for c in source.columns if chosen is None or c.name in chosen}
-    wanted -= {*aside, *targets, *excluded}
-    needed = {*wanted, *aside, *targets, *map(read_for, per)}
-    used = [column for column in source.columns if column.name in needed]
-    used = source.engine.settle_kinds(source.scan, used) if look else used
-    by_name = {column.name: column for column in used}
-
-    def resolved(names: Iterable[object]) -> dict[object, Column]:
-        """Those of the names that are in use."""
-        return {
-            name: _column_or_part(by_name[read_for(name)], str(name), options.time_zone)
-            for name in names
-            if read_for(name) in by_name
-        }
-
-    named = list(resolved(options.features or ()).values())
-    left_out = {*resolved(options.exclude).values(), *resolved(per).values()}
-    features = [
-        feature
-        for column in used
-        if column.name in wanted
-        for feature in _features_of(column, named, options)
-        if feature not in left_out
-    ]
+    features = _features(used, feature_names, options)
     if not features:
-        raise InputError(
-            "there is no column to learn from"
-            + (f" besides the target {quoted(targets[0])}" if targets else "")
-            + "; check --features and --exclude, or a file's --delimiter"
-        )
-    levels = set(resolved([*options.categorical, *per, *source.levels]).values())
+        raise _no_features(names.target)
 
-    def values(option: str, given: Mapping[str, Any]) -> dict[Column, Any]:
-        """An option's values by column. Each must be one that is learned from, or the target."""
-        columns = resolved(given)
-        for name in given:
-            column = columns.get(name)
-            if column is None or not (column in features or column.name in (*targets, *per)):
-                raise InputError(
-                    f"{option} names {quoted(name)}, which is not among the features; "
-                    "drop it there, or check --features, --exclude and --date-parts"
-                )
-        return {column: given[str(name)] for name, column in columns.items()}
+    per = _per_names(options)
+    categorical = frozenset(used.resolve([*options.categorical, *per, *source.levels]).values())
+    other_names = _given(names.target, *per)
+    reader = ColumnOptionReader(options, used, features, other_names, categorical)
+    constraints, special = reader.read()
+    treatment = Treatment(categorical.union(constraints.level_sets), special)
 
-    cuts, special = values("cuts", options.cuts), values("special", options.special)
-    directions: dict[Column, bool | None] = dict.fromkeys(features if options.monotonic else ())
-    if isinstance(options.monotonic, Mapping):
-        directions = _directions(values("monotonic", options.monotonic), levels)
-    groups = {
-        c: each for c, each in cuts.items() if any(isinstance(g, list | tuple | set) for g in each)
-    }
-    roles = Roles(
-        target=by_name[targets[0]] if targets else None,
-        weight=by_name[weights[0]] if weights else None,
-        fold_columns=[by_name[name] for name in aside[len(weights) :]],
-        per=next(iter(resolved(per).values()), None),
-        features=[column for column in features if column.kind is not Kind.OTHER],
-        features_are_named=chosen is not None,
-        unsupported=[column for column in features if column.kind is Kind.OTHER],
-    )
-    constraints = Constraints(
-        cuts={c: _ordinals(c, each, "cuts", levels) for c, each in cuts.items() if c not in groups},
-        level_sets={column: _groups(column, each) for column, each in groups.items()},
-        monotonic=directions,
-    )
-    treatment = Treatment(
-        categorical=frozenset(levels | set(groups)),
-        special={c: _ordinals(c, each, "special", levels) for c, each in special.items()},
-    )
-    setup = ColumnSetup(roles, treatment, constraints)
-    _check(setup)
+    setup = ColumnSetup(_roles(used, names, features, options), treatment, constraints)
+    _check_kinds(setup.roles)
+    _check_target_options(setup)
     return setup
 
 
-def _column_or_part(column: Column, name: str, time_zone: str) -> Column:
-    part = _PART.fullmatch(name)
-    if part is None or name.casefold() == column.name.casefold():
-        return column
-    for each in _parts(column, time_zone):
-        if each.part is not None and each.part.unit == part[1].lower():
-            return each
-    raise InputError(
-        f"{quoted(column.name)} is {column.kind}, which has no {part[1].lower()}; "
-        "name a part of a column of dates or timestamps"
-    )
+def why_unsupported(column: Column) -> str:
+    """Return the reason that is given for not using a column of a type that rules cannot read."""
+    return f"an unsupported type ({column.type_name}); cast it in a query"
 
 
-def _parts(column: Column, time_zone: str) -> list[Column]:
-    if not column.kind.temporal:
-        return []
-    zone = time_zone if column.kind is Kind.TIMESTAMPTZ else "UTC"
-    parts = [DatePart(unit, column, zone).column for unit in ("hour", "weekday", "day", "month")]
-    return parts[1:] if column.kind is Kind.DATE else parts
+def _given(*names: str | None) -> list[str]:
+    return [name for name in names if name is not None]
+
+
+def _per_names(options: Options) -> list[str]:
+    """Return the name that `per` gives, in a list that is empty if it gives none."""
+    return [] if options.per is None else [str(options.per)]
+
+
+def _role_names(
+    source: Source, options: Options, target: str | None, fold_columns: Sequence[str]
+) -> _RoleNames:
+    """Return the columns that the user, or the source itself, has named for a role."""
+    columns = source.columns
+    weight = options.weight or source.weight
+    if weight is not None:
+        weight = find_column(columns, str(weight), "weight column").name
+    fold_names = [find_column(columns, str(name)).name for name in fold_columns]
+    if target is not None:
+        target = find_column(columns, str(target), "target column").name
+    per_source = None
+    if options.per is not None:
+        per_source = column_names.source_name(columns, str(options.per))
+
+    names = _RoleNames(target, weight, fold_names, per_source)
+    if target in names.never_target:
+        raise InputError(_TARGET_HAS_ANOTHER_ROLE)
+    return names
+
+
+def _default_target(source: Source, names: _RoleNames) -> str:
+    """Return the name of the last column that has no other role."""
+    taken = names.never_target
+    for column in reversed(source.columns):
+        if column.name not in taken:
+            return column.name
+    raise InputError(_TARGET_HAS_ANOTHER_ROLE)
+
+
+def _feature_names(source: Source, options: Options, names: _RoleNames) -> set[str]:
+    """Return the names of the source's columns that are features, or whose date parts are."""
+    if options.features is None:
+        chosen = {column.name for column in source.columns}
+    else:
+        chosen = {column_names.source_name(source.columns, str(name)) for name in options.features}
+        if names.target in chosen:
+            raise InputError(f"{quoted(names.target)} is the target; take it out of the features")
+    for name in options.exclude:
+        column_name = column_names.source_name(source.columns, str(name))
+        # Excluding a date part leaves its column, and the other parts, in use.
+        if column_name.casefold() == name.casefold():
+            chosen.discard(column_name)
+    return chosen - names.never_features
+
+
+def _features(used: UsedColumns, feature_names: set[str], options: Options) -> list[Column]:
+    """Return the columns and date parts to learn from, in the source's order."""
+    named = []
+    if options.features is not None:
+        named = list(used.resolve(options.features).values())
+    left_out = set(used.resolve([*options.exclude, *_per_names(options)]).values())
+    features = []
+    for column in used.columns:
+        if column.name not in feature_names:
+            continue
+        for feature in _features_of(column, named, options):
+            if feature not in left_out:
+                features.append(feature)
+    return features
 
 
 def _features_of(column: Column, named: Sequence[Column], options: Options) -> list[Column]:
-    parts = _parts(column, options.time_zone)
+    """Return the features that one column gives: itself, some of its date parts, or both."""
+    parts = column_names.date_parts(column, options.time_zone)
+    named_parts = [part for part in parts if part in named]
     if options.features is not None and column not in named:
-        return [part for part in parts if part in named]
+        return named_parts
     if options.date_parts and parts:
         return parts
-    return [column, *(part for part in parts if part in named)]
+    return [column, *named_parts]
 
 
-def _directions(given: Mapping[Column, str], levels: set[Column]) -> dict[Column, bool | None]:
-    for column in given:
-        _ordinals(column, (), "monotonic", levels)
-    return {column: direction == "up" for column, direction in given.items()}
+def _no_features(target: str | None) -> InputError:
+    problem = "there is no column to learn from"
+    if target is not None:
+        problem += f" besides the target {quoted(target)}"
+    return InputError(f"{problem}; check --features and --exclude, or a file's --delimiter")
 
 
-def _check(setup: ColumnSetup) -> None:
-    roles = setup.roles
+def _roles(
+    used: UsedColumns, names: _RoleNames, features: Sequence[Column], options: Options
+) -> Roles:
+    per = None
+    if options.per is not None:
+        (per,) = used.resolve(_per_names(options)).values()
+    return Roles(
+        target=None if names.target is None else used.by_name[names.target],
+        weight=None if names.weight is None else used.by_name[names.weight],
+        fold_columns=[used.by_name[name] for name in names.fold_columns],
+        per=per,
+        features=[column for column in features if column.kind is not Kind.OTHER],
+        features_are_named=options.features is not None,
+        unsupported=[column for column in features if column.kind is Kind.OTHER],
+    )
+
+
+def _check_kinds(roles: Roles) -> None:
+    """Raise an error if a column's kind does not suit its role."""
     if roles.weight is not None and not roles.weight.kind.numeric:
         raise InputError(
             f"the weight {quoted(roles.weight.name)} is not a number; name a numeric column"
         )
-    for column in filter(None, (roles.target, roles.per, *roles.fold_columns)):
-        if column.kind is Kind.OTHER:
+    for column in (roles.target, roles.per, *roles.fold_columns):
+        if column is not None and column.kind is Kind.OTHER:
             raise InputError(f"{quoted(column.name)} has {why_unsupported(column)}")
-    if roles.target in setup.constraints.monotonic:
+
+
+def _check_target_options(setup: ColumnSetup) -> None:
+    """Raise an error if the target has an option that is only for features."""
+    target = setup.roles.target
+    if target in setup.constraints.monotonic:
         raise InputError("monotonic is for features, not for the target; name one of those")
-    if roles.target in setup.treatment.special or roles.target in setup.constraints.level_sets:
+    if target in setup.treatment.special or target in setup.constraints.level_sets:
         raise InputError(
             "special values and sets of levels are for features, not for the target; "
             "leave those rows out with --where, or recode them in a query"
         )
-
-
-def why_unsupported(column: Column) -> str:
-    return f"an unsupported type ({column.type_name}); cast it in a query"
-
-
-def _ordinals(
-    column: Column, given: Sequence[Any], option: str, levels: set[Column]
-) -> list[Ordinal]:
-    if column in levels or not column.kind.ordered:
-        sets = ", or give sets of levels, as in [['a', 'b'], ['c']] or a|b,c" * (option == "cuts")
-        raise InputError(
-            f"{option} needs numbers, dates or times, and {quoted(column.name)} is treated as "
-            f"levels; drop the option for it{sets}"
-        )
-    return sorted({column.kind.to_ordinal(column.parse(value, option)) for value in given})
-
-
-def _groups(column: Column, given: Sequence[Any]) -> list[list[Ordinal]]:
-    groups = [[column.kind.to_ordinal(column.parse(v, "cuts")) for v in as_tuple(g)] for g in given]
-    levels = [level for group in groups for level in set(group)]
-    if len(set(levels)) < len(levels):
-        raise InputError(f"cuts puts a level of {quoted(column.name)} in two sets; keep it in one")
-    return groups

@@ -1,184 +1,277 @@
-"""Which cells of a large table to count, and which to open again. Pure functions of counts."""
+"""These pure functions choose the first cells of a large table's column, and those to refine.
+
+To refine a cell is to count its rows again in finer cells. There are three reasons to:
+
+- `coarse_cells`: the cell could hide a good cut.
+- `cells_near_cuts`: a cut could gain by moving into the cell.
+- `cells_across_cuts`: a cut lies inside the cell, so the counts on its two sides are not exact.
+"""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from oner_sql.counting import grids
 from oner_sql.counting.counts import ColumnCounts
 from oner_sql.schema import limits
 from oner_sql.schema.columns import Column, Ordinal
 from oner_sql.schema.ordinals import Array
 from oner_sql.splitting.criteria import Criterion
 from oner_sql.splitting.histogram import Histogram, cells_below
-from oner_sql.sql.counting import KEY_RANGE, Grid, Request, Span
+from oner_sql.splitting.methods import Method
+from oner_sql.splitting.resolution import CellRisks
+from oner_sql.sql.cell_keys import Grid, Span
+from oner_sql.sql.counting import Request
 
+# A column's first grid has about this many cells.
 CELLS = 1_000
-_MAX_SPANS = 100
-SPANS_IN_A_REQUEST = 200
-_LEAST_PARTS = 32
-# A cell with a larger share of the rows, or of a class, may hide a cut of any worth.
+# A graded grid has this many times more, as its finest cells are mostly empty.
+_GRADED_CELLS_FACTOR = 2
+# Rounding a grid's scale may add cells, but never this many times as many.
+_ROUNDING_SLACK = 2
+# Products smaller than this are kept out of a cell key, as an underflow is an error in PostgreSQL.
+_MIN_PRODUCT = 1e-100
+
+# Each span is a branch of a CASE, so one refinement takes only so many.
+_MAX_COARSE_CELLS = 100
+_MAX_RUNS_NEAR_CUTS = 400
+_MAX_CUTS_INSIDE_CELLS = 200
+
+# A refined cell is divided into at least this many parts.
+_MIN_PARTS = 32
+# Where some cells are heavy, all the refined cells share this many times `CELLS` parts.
+_HEAVY_PARTS_FACTOR = 2
+# So many parts mean a few heavy cells, whose rows tend to crowd at their low end.
+_MIN_PARTS_FOR_GRADED_GRID = 200
+# Rounding at a span's two ends may add a cell at each.
+_SPARE_CELLS_PER_SPAN = 2
+
+# A cell is heavy, and may hide a cut of any worth, if it has a larger share of the node's weight.
 _HEAVY_SHARE = 1 / 50
-# So may a smaller one with errors enough to sink an interval, if it is this large or a cluster.
-_LARGE_SHARE = 1 / 125
+# So is a cell with some errors that has a larger share of one class, in at least so many rows.
 _HEAVY_CLASS_SHARE = 1 / 10
 _HEAVY_CLASS_ROWS = 10
-_CELLS_NEAR_A_CUT = 12
-_MEAN_BLUR = 1e-3
+# A lighter cell may still spoil an interval if its errors pass this share of a cut's penalty.
+_COSTLY_ERRORS_SHARE = 1 / 4
+# It must then have a larger share of the table than this, or be a cluster.
+_LARGE_SHARE = 1 / 125
+# A cell is a cluster if the gap to a neighbour is more than this many times its own width.
+_CLUSTER_GAP = 4
+# A cell may move a class's mean by at most this share of the interquartile range.
+_MAX_MEAN_ERROR = 1e-3
+# This stands in for a total of zero in a division.
+_TINY = 1e-300
+
+# So many cells are refined on each side of a cut, or fewer where many cuts share the total.
+_REACH_OF_ONE_CUT = 12
+_TOTAL_REACH = 100
+# Neighbours share a span if neither they nor their gap is over this many times the narrower one.
+_MAX_WIDTH_RATIO = 4
+
+# One of the functions in `grids`.
+_GridMaker: TypeAlias = Callable[[Ordinal, Ordinal, int], Grid]
 
 
 class Refinement(NamedTuple):
-    """Cells to replace, and the spans that count their rows again in so many cells at most."""
+    """A refinement says which of a column's cells to count again in one node, and how."""
 
-    cells: Array
+    # By cell: whether finer cells will replace it.
+    replaced: Array
+    # These hold the values of the replaced cells.
     spans: list[Span]
-    parts: int
+    # The most cells that the spans can give.
+    max_cells: int
 
 
-def request_for(counts: ColumnCounts, by_node: Mapping[int, Refinement]) -> Request:
-    spans = tuple(replace(span, node=node) for node, each in by_node.items() for span in each.spans)
-    parts = sum(each.parts for each in by_node.values()) + len(counts.special)
-    return Request(counts.column, parts, parts, spans, apart=counts.special)
-
-
-def first_request(
+def grid_request(
     column: Column, ends: tuple[Ordinal, Ordinal], special: Sequence[Ordinal]
 ) -> Request:
-    """One or two thousand cells over a column's range."""
+    """Return the request for one or two thousand cells over a column's whole range."""
     low, high = ends
-    spans = []
     # Amounts, counts and durations start near zero, and most of their rows are near it too.
-    is_graded = 0 <= low * CELLS < high
-    cells = 2 * CELLS if is_graded else CELLS  # as the finest graded cells are mostly empty
-    grid = _graded(0, high, cells) if is_graded else _round_grid(low, high)
-    if grid.scale < 1e-100 and not grid.origin:  # an underflow is an error in PostgreSQL
-        spans.append(Span(-1e-100 / grid.scale, 1e-100 / grid.scale))
-    return Request(column, cells, 2 * cells + len(special), tuple(spans), grid, tuple(special))
+    starts_near_zero = 0 <= low * CELLS < high
+    if starts_near_zero:
+        cells = _GRADED_CELLS_FACTOR * CELLS
+        grid = grids.graded(0, high, cells)
+    else:
+        cells = CELLS
+        grid = grids.rounded(low, high, cells)
+    spans: tuple[Span, ...] = ()
+    if grid.scale < _MIN_PRODUCT and grid.origin == 0:
+        # The values nearest zero get a cell of their own, and so are never multiplied.
+        spans = (Span(-_MIN_PRODUCT / grid.scale, _MIN_PRODUCT / grid.scale),)
+    allowed = _ROUNDING_SLACK * cells + len(special)
+    return Request(column, cells, allowed, spans, grid, apart=tuple(special))
 
 
-def _round_grid(low: Ordinal, high: Ordinal) -> Grid:
-    """Even cells whose edges are round numbers, where the cuts of R's methods tend to fall."""
-    wanted = _scale(low, high, CELLS)
-    power = math.floor(math.log10(wanted))
-    steps = (float(f"{digit}e{power}") for digit in (1, 2, 5, 10))
-    scale = min(steps, key=lambda step: abs(math.log(step / wanted)))
-    return Grid(0 if max(abs(float(low)), abs(float(high))) * scale < KEY_RANGE else low, scale)
+def refining_request(counts: ColumnCounts, by_node: Mapping[int, Refinement]) -> Request:
+    """Return the one request that carries out a column's refinements in several nodes."""
+    spans = []
+    cells = len(counts.special)
+    for node, refinement in by_node.items():
+        spans += [replace(span, node=node) for span in refinement.spans]
+        cells += refinement.max_cells
+    return Request(counts.column, cells, cells, tuple(spans), apart=counts.special)
 
 
-def _graded(low: Ordinal, high: Ordinal, parts: int) -> Grid:
-    return Grid(low, parts / math.sqrt(math.sqrt(high - low)), graded=True)
-
-
-def _scale(low: Ordinal, high: Ordinal, parts: int) -> float:
-    half_width = high / 2 - low / 2 if isinstance(low, float) else float(high - low) / 2
-    return min(parts / 2 / max(half_width, 5e-324), 1e300)
-
-
-def may_have_few_values(pooled: Array) -> bool:
-    return bool(pooled.any() and len(pooled) + pooled.sum() <= limits.EXACT_VALUES)
+def may_have_few_values(counts: ColumnCounts) -> bool:
+    """Return whether some cells hold several values, and yet there may be few values in all."""
+    pooled = counts.pooled
+    if not pooled.any():
+        return False
+    fewest_values = len(pooled) + pooled.sum()  # a pooled cell has at least two
+    return bool(fewest_values <= limits.EXACT_VALUES)
 
 
 def coarse_cells(
-    counts: Histogram, criterion: type[Criterion], uses_means: bool, table_rows: int
+    histogram: Histogram, criterion: type[Criterion], method: Method, table_rows: int
 ) -> Refinement | None:
-    """Those that could hide something: heavy cells, clusters, and cells unlike their neighbours."""
-    pooled, cells = counts.pooled, counts.cells
-    if not pooled.any():
+    """Return the refinement of the cells that could hide a good cut, or None if there are none.
+
+    They are the heavy cells, those unlike their neighbours, and the dense ones with many errors.
+    """
+    if not histogram.pooled.any():
         return None
-    rows, sizes = cells.class_rows, cells.weight
-    stakes, errors, unlike, penalty = criterion.cell_risks(counts, table_rows)
-    of_class = stakes / np.maximum(stakes.sum(axis=0), 1e-300)
-    heavy = sizes > _HEAVY_SHARE * sizes.sum()
-    heavy |= (errors > 0) & ((of_class > _HEAVY_CLASS_SHARE) & (rows >= _HEAVY_CLASS_ROWS)).any(
-        axis=1
-    )
-    node_share = counts.sums.class_rows.sum() / table_rows
-    is_dense = (sizes * node_share > _LARGE_SHARE * sizes.sum()) | _is_cluster(counts)
-    coarse = heavy | ((errors > 0) & unlike) | ((errors > penalty / 4) & is_dense)
-    if uses_means:
-        coarse |= _blurs_a_mean(counts, of_class.max(axis=1), sizes)
-    chosen = np.flatnonzero(coarse & pooled)
-    chosen = np.sort(chosen[np.argsort(-sizes[chosen], kind="stable")[:_MAX_SPANS]])
-    share = 2 * CELLS // max(len(chosen), 1) if heavy[chosen].any() else 0
-    parts = max(min(share, CELLS), _LEAST_PARTS)
-    return _open(counts, [(cell, cell) for cell in chosen.tolist()], parts, graded=parts >= 200)
+    weights = histogram.cells.weight
+    risks = criterion.cell_risks(histogram, table_rows)
+    class_shares = risks.stakes / np.maximum(risks.stakes.sum(axis=0), _TINY)
+
+    is_heavy = _is_heavy(histogram, weights, class_shares, risks)
+    stands_out = (risks.errors > 0) & risks.is_unlike_neighbours
+    has_many_errors = risks.errors > risks.cut_penalty * _COSTLY_ERRORS_SHARE
+    is_dense = _is_large(histogram, weights, table_rows) | _is_cluster(histogram)
+    is_coarse = is_heavy | stands_out | (has_many_errors & is_dense)
+    if method.uses_means:
+        is_coarse |= _blurs_a_mean(histogram, weights, class_shares.max(axis=1))
+
+    candidates = np.flatnonzero(is_coarse & histogram.pooled)
+    heaviest_first = candidates[np.argsort(-weights[candidates], kind="stable")]
+    chosen = np.sort(heaviest_first[:_MAX_COARSE_CELLS])
+
+    parts = _MIN_PARTS
+    if is_heavy[chosen].any():
+        even_share = _HEAVY_PARTS_FACTOR * CELLS // len(chosen)
+        parts = max(min(even_share, CELLS), _MIN_PARTS)
+    make_grid = grids.graded if parts >= _MIN_PARTS_FOR_GRADED_GRID else grids.even
+    return _divide_runs(histogram, [(cell, cell) for cell in chosen.tolist()], parts, make_grid)
 
 
-def _is_cluster(counts: Histogram) -> Array:
-    """Whether a cell's values fill little of the room up to a neighbour."""
-    with np.errstate(invalid="ignore"):
-        low, high = (ends.astype(float) / 2 for ends in (counts.low, counts.high))
+def _is_heavy(histogram: Histogram, weights: Array, class_shares: Array, risks: CellRisks) -> Array:
+    """Return whether each cell holds much of the node, or much of one class and some errors."""
+    has_much_weight = weights > _HEAVY_SHARE * weights.sum()
+    has_enough_rows = histogram.cells.class_rows >= _HEAVY_CLASS_ROWS
+    has_much_of_a_class = ((class_shares > _HEAVY_CLASS_SHARE) & has_enough_rows).any(axis=1)
+    return np.asarray(has_much_weight | ((risks.errors > 0) & has_much_of_a_class))
+
+
+def _is_large(histogram: Histogram, weights: Array, table_rows: int) -> Array:
+    """Return whether each cell holds a large share of the whole table, not only of its node."""
+    node_share = histogram.sums.class_rows.sum() / table_rows
+    return np.asarray(weights * node_share > _LARGE_SHARE * weights.sum())
+
+
+def _is_cluster(histogram: Histogram) -> Array:
+    """Return whether each cell is narrow beside the gap to one of its neighbours."""
+    with np.errstate(invalid="ignore"):  # cells at infinity have no width
+        # The values are halved, so that no difference overflows.
+        low = histogram.low.astype(float) / 2
+        high = histogram.high.astype(float) / 2
         gaps = np.concatenate([[0], low[1:] - high[:-1], [0]])
-        return np.asarray(np.maximum(gaps[1:], gaps[:-1]) / 4 > high - low)
+        wider_gaps = np.maximum(gaps[1:], gaps[:-1])
+        return np.asarray(wider_gaps / _CLUSTER_GAP > high - low)
 
 
-def _blurs_a_mean(counts: Histogram, class_share: Array, sizes: Array) -> Array:
-    """Methods take a cell's rows to be at its middle, which is too rough for a wide cell."""
-    finite = np.isfinite(counts.low.astype(float))
-    low, high = (np.where(finite, ends.astype(float), 0) / 2 for ends in (counts.low, counts.high))
-    running = np.cumsum(np.where(counts.pooled, sizes, 0))
-    first, last = np.searchsorted(running, [running[-1] / 4, running[-1] * 3 / 4])
-    return np.asarray(class_share * (high - low) > _MEAN_BLUR * (high[last] - low[first]))
+def _blurs_a_mean(histogram: Histogram, weights: Array, largest_class_share: Array) -> Array:
+    """Return whether each cell is too wide for a method that takes its rows to be at its middle."""
+    is_finite = np.isfinite(histogram.low.astype(float))
+    # The values are halved, so that no difference overflows.
+    low = np.where(is_finite, histogram.low.astype(float), 0) / 2
+    high = np.where(is_finite, histogram.high.astype(float), 0) / 2
+    running = np.cumsum(np.where(histogram.pooled, weights, 0))
+    total = running[-1]
+    lower_quartile, upper_quartile = np.searchsorted(running, [total / 4, total * 3 / 4])
+    interquartile_range = high[upper_quartile] - low[lower_quartile]
+    return np.asarray(largest_class_share * (high - low) > _MAX_MEAN_ERROR * interquartile_range)
 
 
-def cells_near_cuts(counts: Histogram, cuts: Sequence[Ordinal]) -> Refinement | None:
-    reach = max(min(_CELLS_NEAR_A_CUT, 100 // max(len(cuts), 1)), 1)
-    near = np.zeros(len(counts.low), dtype=bool)
-    for at in cells_below(counts.high, cuts, counts.column.kind).tolist():
-        near[max(at - reach, 0) : at + reach] = True
-    cells = np.flatnonzero(near & counts.pooled)
-    widths = (counts.high[cells] - counts.low[cells]).astype(float)
-    gaps = (counts.low[cells[1:]] - counts.high[cells[:-1]]).astype(float)
-    # Neighbours of like width share a span, which keeps the CASE short.
-    narrower, wider = np.minimum(widths[1:], widths[:-1]), np.maximum(widths[1:], widths[:-1])
-    apart = (np.diff(cells) > 1) | (wider > 4 * narrower) | (gaps > 4 * narrower)
-    runs = [
-        (run.item(0), run.item(-1))
-        for run in np.split(cells, np.flatnonzero(apart) + 1)
-        if len(run)
-    ]
-    return _open(counts, runs[: 4 * _MAX_SPANS], _LEAST_PARTS, graded=False)
+def cells_near_cuts(histogram: Histogram, cuts: Sequence[Ordinal]) -> Refinement | None:
+    """Return the refinement of the cells around each cut, or None if each is a single value."""
+    reach_per_cut = _TOTAL_REACH // max(len(cuts), 1)
+    reach = max(min(_REACH_OF_ONE_CUT, reach_per_cut), 1)
+    is_near = np.zeros(len(histogram.low), dtype=bool)
+    for boundary in cells_below(histogram.high, cuts, histogram.column.kind).tolist():
+        is_near[max(boundary - reach, 0) : boundary + reach] = True
+    runs = _runs_of_like_width(histogram, np.flatnonzero(is_near & histogram.pooled))
+    return _divide_runs(histogram, runs[:_MAX_RUNS_NEAR_CUTS], _MIN_PARTS, grids.even)
 
 
-def _open(
-    counts: Histogram, runs: list[tuple[int, int]], parts: int, graded: bool
+def _runs_of_like_width(histogram: Histogram, cells: Array) -> list[tuple[int, int]]:
+    """Return the first and last cell of each run that can share a span, to keep the CASE short."""
+    widths = (histogram.high[cells] - histogram.low[cells]).astype(float)
+    gaps = (histogram.low[cells[1:]] - histogram.high[cells[:-1]]).astype(float)
+    wider = np.maximum(widths[1:], widths[:-1])
+    max_width = _MAX_WIDTH_RATIO * np.minimum(widths[1:], widths[:-1])
+    ends_a_run = (np.diff(cells) > 1) | (wider > max_width) | (gaps > max_width)
+    runs = np.split(cells, np.flatnonzero(ends_a_run) + 1)
+    return [(run.item(0), run.item(-1)) for run in runs if len(run) > 0]
+
+
+def _divide_runs(
+    histogram: Histogram, runs: Sequence[tuple[int, int]], parts: int, make_grid: _GridMaker
 ) -> Refinement | None:
-    spans, total = [], 0
-    cells = np.zeros(len(counts.low), dtype=bool)
+    """Return the refinement that gives each run a span, with so many parts for each of its cells.
+
+    A run is given by its first and last cell. Without any, there is no refinement.
+    """
+    if not runs:
+        return None
+    replaced = np.zeros(len(histogram.low), dtype=bool)
+    spans = []
+    max_cells = 0
     for first, last in runs:
-        low, high, count = (
-            counts.low.item(first),
-            counts.high.item(last),
-            parts * (last - first + 1),
-        )
-        if counts.column.kind.whole and high - low <= count:
-            grid = Grid(low, 1.0)
-        elif graded:
-            grid = _graded(low, high, count)
+        low = histogram.low.item(first)
+        high = histogram.high.item(last)
+        cells = parts * (last - first + 1)
+        if histogram.column.kind.whole and high - low <= cells:
+            grid = Grid(low, 1.0)  # a cell for each value
         else:
-            grid = Grid(low, _scale(low, high, count))
+            grid = make_grid(low, high, cells)
         spans.append(Span(low, high, grid))
-        cells[first : last + 1] = True
-        total += count + 2
-    return Refinement(cells, spans, total) if spans else None
+        replaced[first : last + 1] = True
+        max_cells += cells + _SPARE_CELLS_PER_SPAN
+    return Refinement(replaced, spans, max_cells)
 
 
 def cells_across_cuts(counts: ColumnCounts, cuts: Sequence[Ordinal]) -> Refinement | None:
-    """Split each cell that has a cut inside it, so that the counts on both sides are exact."""
+    """Return the refinement that splits cells at the cuts inside them, or None if there is none."""
+    cuts_by_cell: dict[int, list[Ordinal]] = {}
+    for cell, cut in _cuts_inside_cells(counts, cuts)[:_MAX_CUTS_INSIDE_CELLS]:
+        cuts_by_cell.setdefault(cell, []).append(cut)
+    if not cuts_by_cell:
+        return None
+    replaced = np.zeros(len(counts.low), dtype=bool)
+    spans = []
+    for cell, inner_cuts in cuts_by_cell.items():
+        replaced[cell] = True
+        # All start at the cell's lowest value, as a span holds only what no earlier span holds.
+        for high in (*inner_cuts, counts.high.item(cell)):
+            spans.append(Span(counts.low.item(cell), high))
+    return Refinement(replaced, spans, len(spans))
+
+
+def _cuts_inside_cells(counts: ColumnCounts, cuts: Sequence[Ordinal]) -> list[tuple[int, Ordinal]]:
+    """Return each cut that has values of one cell on both sides, after that cell's position."""
     kind = counts.column.kind
-    cuts = sorted({math.floor(cut) if kind.whole else cut for cut in cuts})
-    begun, ended = (cells_below(ends, cuts, kind).tolist() for ends in (counts.low, counts.high))
-    inside: dict[int, list[Ordinal]] = {}
-    across = [(cell, cut) for cut, cell, b in zip(cuts, ended, begun, strict=True) if b > cell]
-    for cell, cut in across[: 2 * _MAX_SPANS]:
-        inside.setdefault(cell, []).append(cut)
-    spans = [
-        Span(counts.low.item(cell), top)
-        for cell, tops in inside.items()
-        for top in (*tops, counts.high.item(cell))
-    ]
-    cells = np.zeros(len(counts.low), dtype=bool)
-    cells[list(inside)] = True
-    return Refinement(cells, spans, len(spans)) if spans else None
+    if kind.whole:
+        cuts = [math.floor(cut) for cut in cuts]
+    cuts = sorted(set(cuts))
+    cells_begun = cells_below(counts.low, cuts, kind).tolist()
+    cells_ended = cells_below(counts.high, cuts, kind).tolist()
+    inside = []
+    for cut, begun, ended in zip(cuts, cells_begun, cells_ended, strict=True):
+        if begun > ended:
+            inside.append((ended, cut))
+    return inside

@@ -1,63 +1,46 @@
-"""The statement that counts rows by cell and class, in its two shapes."""
+"""A count statement adds up sufficient statistics by cell, class, fold and node.
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import groupby, pairwise
+It has two shapes. A grouped statement groups by all its columns at once, so it has a result row
+for each combination of their cells. A stacked statement repeats each source row once for each
+column, so each result row is about one column.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import NamedTuple
 
 from sqlglot import exp
 
 from oner_sql.metrics.sums import ClassSums, Sums
 from oner_sql.schema.columns import Column, Kind, Ordinal
+from oner_sql.sql.cell_keys import CellKeyBuilder, Grid, Span
 from oner_sql.sql.folds import Folding
 from oner_sql.sql.formulas import InSql, Term
 from oner_sql.sql.relations import Scan
-from oner_sql.sql.writer import (
-    Node,
-    Writer,
-    any_of,
-    between,
-    case,
-    cast,
-    count_rows,
-    number,
-    verbatim,
-)
+from oner_sql.sql.writer import Node, Writer, any_of, case, count_rows, number, verbatim
 
-# Keys on a whole column's grid stay below this; each span's keys lie in their own range above.
-KEY_RANGE = 2**40
-_SPAN_KEYS = 2**20
-_FLAT_SPANS = 6
-# Those that pick the request, the node, the special values and, at the bottom, the span.
-_CASES_AROUND_A_SEARCH = 4
+# These are names in `Statement.outputs`. The first four are spelled in the templates too.
+REQUEST_COLUMN = "request"
+LABEL_COLUMN = "oner_label"
+FOLD_COLUMN = "oner_fold"
+NODE_COLUMN = "oner_node"
+WEIGHT_COLUMN = "weight"
+ROWS_COLUMN = "rows"
+
 # What text columns hold where they mean NULL.
 _PLACEHOLDERS = ("", "-", "?", "NA", "N/A", "n/a", "NULL", "null", "None", "none", "unknown")
-
-
-@dataclass(frozen=True)
-class Grid:
-    """Cell keys `CEIL((x - origin) * scale)`, which rise with x in every engine."""
-
-    origin: Ordinal
-    scale: float
-    # Takes the fourth root of the distance, for cells that are finest near the origin.
-    # Unlike a logarithm, a square root is rounded alike everywhere.
-    graded: bool = False
-
-
-@dataclass(frozen=True)
-class Span:
-    """The values from `low` to `high` that no earlier span holds: one cell, or a grid of them."""
-
-    low: Ordinal
-    high: Ordinal
-    grid: Grid | None = None
-    # The only node whose rows it holds, where rows are counted by node.
-    node: int = 0
+# Every row is tested against each range, so more than this many give way to one wide range.
+_MAX_FILTER_RANGES = 8
 
 
 @dataclass(frozen=True)
 class Request:
-    """How to count a column: by value, or else by its spans and a grid for all other values."""
+    """A request says how to divide one column's values into cells.
+
+    With neither spans nor a grid, each value is a cell. Otherwise a value is assigned by its span,
+    or else by the grid. With spans and no grid, the other values are of no interest.
+    """
 
     column: Column
     # The cells expected in one node, and the most that are worth fetching.
@@ -65,17 +48,19 @@ class Request:
     allowed: int
     spans: tuple[Span, ...] = ()
     grid: Grid | None = None
-    # Values that get a cell each, wherever they lie.
+    # The special values, which get a cell each wherever they lie.
     apart: tuple[Ordinal, ...] = ()
-    # Counts only whether there is a value, so that none leaves the engine.
+    # Whether to count only if there is a value, so that no value leaves the engine.
     presence: bool = False
 
     @property
     def kind(self) -> Kind:
+        """The kind of what is counted, which for presence is not the column's own."""
         return Kind.BOOLEAN if self.presence else self.column.kind
 
     @property
     def by_value(self) -> bool:
+        """Whether each distinct value is a cell."""
         return not self.spans and self.grid is None
 
     @property
@@ -86,9 +71,10 @@ class Request:
 
 @dataclass(frozen=True)
 class Rows:
-    """The rows to count, and what each one is counted under."""
+    """These are the rows to count, with the expressions that group them and that are summed."""
 
     scan: Scan
+    # Each row's class.
     label: Node
     weight: Node | None = None
     folding: Folding | None = None
@@ -97,7 +83,7 @@ class Rows:
     terms: tuple[str, ...] = ()
     # What the terms are functions of: the target's deviation from some centre.
     deviation: Node | None = None
-    # The number of each row's node, or -1 for a row that is in none of them.
+    # The number of each row's tree node, or -1 for a row that is in none, and how many there are.
     node: Node | None = None
     nodes: int = 1
     # Whether so many rows are in no node that filtering them out saves time.
@@ -106,70 +92,166 @@ class Rows:
     sample_limit: int | None = None
 
 
+class CellColumns(NamedTuple):
+    """The cell columns are the names under which a statement returns one request's cells."""
+
+    key: str
+    # The stem of the columns of each cell's lowest and highest value. None if the key is the value.
+    value: str | None = None
+
+
+def range_columns(value: str) -> tuple[str, str]:
+    """Return the names of the result columns that hold the lowest and the highest of a value."""
+    return f"{value}_low", f"{value}_high"
+
+
 @dataclass(frozen=True)
 class Statement:
+    """A statement is the text of a count, with what is needed to read its result."""
+
     sql: str
-    # The names of its columns, in order.
+    # The names of the result's columns, in order.
     outputs: list[str]
-    # For each request, the column of its keys, and the stem of its `_low` and `_high` columns.
-    slots: list[tuple[str, str | None]]
+    # One for each request.
+    cell_columns: list[CellColumns]
     # A result with this many rows was cut short.
     limit: int
+
+
+@dataclass(frozen=True)
+class _CellExpressions:
+    """The cell expressions are the part of a statement that depends on its requests."""
+
+    cell_columns: list[CellColumns]
+    # For each request, what is read from the source.
+    inputs: list[Node]
+    # For each cell column, its expression by the position of each request that uses it.
+    by_name: dict[str, dict[int, Node]]
+    # A row is counted if it passes any of these, or if there are none.
+    filters: list[Node]
+
+
+def grouped_statement(
+    writer: Writer, rows: Rows, requests: Sequence[Request], limit: int
+) -> Statement:
+    """Return a statement that counts each combination of the requests' cells."""
+    cell_columns = []
+    for position, request in enumerate(requests):
+        if request.by_value:
+            cell_columns.append(CellColumns(f"level_{position}"))
+        else:
+            cell_columns.append(CellColumns(f"cell_{position}", f"value_{position}"))
+    cells = _cell_expressions(writer, rows, requests, cell_columns)
+    selected = {}
+    for name, by_request in cells.by_name.items():
+        (selected[name],) = by_request.values()
+    return _render(writer, rows, cells, selected, request_numbers=None, limit=limit)
+
+
+def stacked_statement(
+    writer: Writer, rows: Rows, requests: Sequence[Request], limit: int
+) -> Statement:
+    """Return a statement that counts each request's cells apart, in one scan."""
+    cell_columns = []
+    type_numbers: dict[object, int] = {}
+    for request in requests:
+        type_number = type_numbers.setdefault(_result_type(request), len(type_numbers))
+        if request.by_value:
+            cell_columns.append(CellColumns(f"level_{type_number}"))
+        else:
+            # All cell keys have one type, whatever their columns' types are.
+            cell_columns.append(CellColumns("cell_0", f"value_{type_number}"))
+    cells = _cell_expressions(writer, rows, requests, cell_columns)
+    selected = {name: _case_on_request(by_request) for name, by_request in cells.by_name.items()}
+    positions = [[number(position)] for position in range(len(requests))]
+    request_numbers = writer.constants([REQUEST_COLUMN], positions)
+    return _render(writer, rows, cells, selected, request_numbers, limit)
 
 
 def count_statement(
     writer: Writer, rows: Rows, requests: Sequence[Request], stacked: bool, limit: int
 ) -> Statement:
-    """Stacked, each result row is about one request. Otherwise it is about all, jointly."""
-    inputs = []
-    slots: list[tuple[str, str | None]] = []
-    gathered: dict[str, list[tuple[int, Node]]] = {}
-    kinds: dict[object, int] = {}
-    for position, request in enumerate(requests):
-        column = request.column
-        inputs.append(_presence(writer, column) if request.presence else writer.value(column))
-        value = verbatim(f"r.oner_x{position}")
-        slot = kinds.setdefault(_sharing_group(request), len(kinds)) if stacked else position
-        if request.by_value:
-            slots.append((f"level_{slot}", None))
-            gathered.setdefault(f"level_{slot}", []).append((position, value))
-        else:
-            key = "cell_0" if stacked else f"cell_{slot}"
-            slots.append((key, f"value_{slot}"))
-            gathered.setdefault(key, []).append(
-                (
-                    position,
-                    writer.fill(writer.dialect.cell_key, x=_cell_key(writer, rows, request, value)),
-                )
-            )
-            gathered.setdefault(f"value_{slot}", []).append((position, value))
-    keys = [name for name in gathered if not name.startswith("value")]
-    values = [name for name in gathered if name.startswith("value")]
-    groups = [
-        *(["request"] if stacked else []),
-        *keys,
-        "oner_label",
-        *(["oner_fold"] if rows.folding else []),
-        *(["oner_node"] if rows.node is not None else []),
-    ]
-    positions = [[number(position)] for position in range(len(requests))]
+    """Return a count statement in either shape."""
+    if stacked:
+        return stacked_statement(writer, rows, requests, limit)
+    return grouped_statement(writer, rows, requests, limit)
+
+
+def _render(
+    writer: Writer,
+    rows: Rows,
+    cells: _CellExpressions,
+    selected: Mapping[str, Node],
+    request_numbers: Node | None,
+    limit: int,
+) -> Statement:
+    """Return the statement. `request_numbers` is the table that a stacked one joins each row to."""
+    value_names = {columns.value for columns in cells.cell_columns}
+    values = [name for name in selected if name in value_names]
+
+    groups = [] if request_numbers is None else [REQUEST_COLUMN]
+    groups += [name for name in selected if name not in value_names]
+    groups.append(LABEL_COLUMN)
+    if rows.folding is not None:
+        groups.append(FOLD_COLUMN)
+    if rows.node is not None:
+        groups.append(NODE_COLUMN)
+
     sql = writer.render(
         "sql/count",
         rows=rows,
         scan=rows.scan,
-        inputs=inputs,
-        slots=[(verbatim(name), _pick(each, stacked)) for name, each in gathered.items()],
+        inputs=cells.inputs,
+        slots=[(verbatim(name), expression) for name, expression in selected.items()],
         groups=[verbatim(name) for name in groups],
         values=[verbatim(name) for name in values],
         terms=[(verbatim(name), _term(writer, rows, name)) for name in rows.terms],
-        requests=writer.constants(["request"], positions) if stacked else None,
-        ranges=_ranges(writer, requests[0]) if len(requests) == 1 and requests[0].partial else [],
+        requests=request_numbers,
+        ranges=cells.filters,
         count_rows=count_rows(),
         limit=limit,
     )
-    ends = [f"{name}_{end}" for name in values for end in ("low", "high")]
-    weight = ["weight"] if rows.weight is not None else []
-    return Statement(sql, [*groups, *ends, *rows.terms, *weight, "rows"], slots, limit)
+    return Statement(sql, _output_names(rows, groups, values), cells.cell_columns, limit)
+
+
+def _output_names(rows: Rows, groups: Sequence[str], values: Sequence[str]) -> list[str]:
+    """Return the names of the result's columns, in the order in which the template selects them."""
+    names = list(groups)
+    for value in values:
+        names += range_columns(value)
+    names += rows.terms
+    if rows.weight is not None:
+        names.append(WEIGHT_COLUMN)
+    names.append(ROWS_COLUMN)
+    return names
+
+
+def _cell_expressions(
+    writer: Writer, rows: Rows, requests: Sequence[Request], cell_columns: list[CellColumns]
+) -> _CellExpressions:
+    inputs = []
+    by_name: dict[str, dict[int, Node]] = {}
+    for position, (request, columns) in enumerate(zip(requests, cell_columns, strict=True)):
+        if request.presence:
+            inputs.append(_one_if_present(writer, request.column))
+        else:
+            inputs.append(writer.value(request.column))
+        value = _input(position)
+        if columns.value is None:
+            by_name.setdefault(columns.key, {})[position] = value
+        else:
+            key = writer.fill(writer.dialect.cell_key, x=_cell_key(writer, rows, request, value))
+            by_name.setdefault(columns.key, {})[position] = key
+            by_name.setdefault(columns.value, {})[position] = value
+    filters = []
+    if len(requests) == 1 and requests[0].partial:
+        filters = _span_filters(writer, requests[0])
+    return _CellExpressions(cell_columns, inputs, by_name, filters)
+
+
+def _input(position: int) -> Node:
+    """Return a request's column under the name that `rows.sql.j2` gives it."""
+    return verbatim(f"r.oner_x{position}")
 
 
 def _term(writer: Writer, rows: Rows, name: str) -> Node:
@@ -179,99 +261,53 @@ def _term(writer: Writer, rows: Rows, name: str) -> Node:
     return exp.Paren(this=term) if isinstance(term, exp.Add | exp.Sub) else term
 
 
-def _presence(writer: Writer, column: Column) -> Node:
-    node = writer.column(column)
-    absent = [writer.is_missing(node, column.kind)]
+def _one_if_present(writer: Writer, column: Column) -> Node:
+    """Return an expression that is NULL for a missing value or a placeholder, and otherwise 1."""
+    value = writer.column(column)
+    signs_of_absence = [writer.is_missing(value, column.kind)]
     if column.kind is Kind.TEXT:
-        blanks = [writer.operand(word, Kind.TEXT) for word in _PLACEHOLDERS]
-        absent.append(exp.In(this=writer.subject(node, Kind.TEXT), expressions=blanks))
-    return case([(any_of(absent), exp.Null())], number(1))
+        placeholders = [writer.operand(word, Kind.TEXT) for word in _PLACEHOLDERS]
+        text = writer.subject(value, Kind.TEXT)
+        signs_of_absence.append(exp.In(this=text, expressions=placeholders))
+    return case([(any_of(signs_of_absence), exp.Null())], number(1))
 
 
-def _sharing_group(request: Request) -> object:
-    """Columns in one group can share a result column without a value changing."""
-    if request.kind is Kind.DECIMAL and "(" not in request.column.type_name:
-        return request.column  # its driver did not give its scale
-    if request.kind in (Kind.INTEGER, Kind.DECIMAL):
-        return request.kind, request.column.type_name
-    return "whole" if request.kind.whole else request.kind
+def _result_type(request: Request) -> object:
+    """Return a key that is equal for requests whose values can share a result column unchanged."""
+    kind = request.kind
+    if kind is Kind.DECIMAL and "(" not in request.column.type_name:
+        return request.column  # its driver did not give its scale, so it shares with no other
+    if kind in (Kind.INTEGER, Kind.DECIMAL):
+        return kind, request.column.type_name
+    if kind.whole:
+        return "whole"
+    return kind
 
 
-def _pick(choices: list[tuple[int, Node]], stacked: bool) -> Node:
-    if not stacked:
-        return choices[0][1]
-    branches = [exp.If(this=number(position), true=node) for position, node in choices]
-    return exp.Case(this=verbatim("k.request"), ifs=branches)
+def _case_on_request(by_request: Mapping[int, Node]) -> Node:
+    """Return the CASE that picks an expression by the request that a stacked row is about."""
+    branches = [exp.If(this=number(position), true=node) for position, node in by_request.items()]
+    return exp.Case(this=verbatim(f"k.{REQUEST_COLUMN}"), ifs=branches)
 
 
 def _cell_key(writer: Writer, rows: Rows, request: Request, value: Node) -> Node:
+    """Return a row's cell key. When cells are refined, each tree node has spans of its own."""
+    builder = CellKeyBuilder(writer, value, request.column.kind)
     if rows.node is None or not request.partial:
-        return _key_in_node(writer, request, value)
-    return case(
-        [
-            (
-                exp.EQ(this=verbatim("r.oner_node"), expression=number(node)),
-                _key_in_node(writer, replace(request, spans=tuple(spans)), value),
-            )
-            for node, spans in groupby(request.spans, key=lambda span: span.node)
-        ]
-    )
-
-
-def _key_in_node(writer: Writer, request: Request, value: Node) -> Node:
-    kind = request.column.kind
-    otherwise = None if request.grid is None else _grid_key(writer, request.grid, value, kind)
+        return builder.key(request.apart, request.spans, request.grid)
     branches: list[tuple[Node, Node]] = []
-    spans = [*(Span(each, each) for each in request.apart), *request.spans]
-    for position, span in enumerate(spans):
-        key = writer.double(float(2 * KEY_RANGE + position * _SPAN_KEYS))
-        if span.grid is not None:
-            key = exp.Add(this=key, expression=_grid_key(writer, span.grid, value, kind))
-        branches.append((_within(writer, value, span.low, span.high, kind), key))
-
-    levels, ways = writer.dialect.max_case_depth - _CASES_AROUND_A_SEARCH, 2
-    while _FLAT_SPANS * ways**levels < len(request.spans):
-        ways += 1
-
-    def search(start: int, stop: int) -> Node:
-        """Divides the spans, which ascend, so that a row meets few comparisons."""
-        if stop - start <= _FLAT_SPANS:
-            return case(branches[start:stop], otherwise)
-        ends = sorted({start + (stop - start) * part // ways for part in range(ways + 1)})
-        lower: list[tuple[Node, Node]] = []
-        for begin, end in pairwise(ends[:-1]):
-            top = writer.ordinal_literal(spans[end - 1].high, kind)
-            lower.append((exp.LTE(this=value, expression=top), search(begin, end)))
-        return case(lower, search(ends[-2], stop))
-
-    first = branches[: len(request.apart)]
-    if kind is Kind.FLOAT and spans:
-        first.insert(0, (writer.is_missing(value, kind), exp.Null()))
-    if kind is Kind.FLOAT and request.grid is not None and request.grid.graded:
-        # The range that chose this grid left out -inf, whose root would be an error.
-        first.append((exp.LT(this=value, expression=number(0)), writer.double(-1.0)))
-    return case(first, search(len(request.apart), len(spans)))
+    for node, spans in groupby(request.spans, key=lambda span: span.node):
+        is_in_node = exp.EQ(this=verbatim(f"r.{NODE_COLUMN}"), expression=number(node))
+        branches.append((is_in_node, builder.key(request.apart, tuple(spans), request.grid)))
+    return case(branches)
 
 
-def _grid_key(writer: Writer, grid: Grid, value: Node, kind: Kind) -> Node:
-    if grid.origin:
-        origin = writer.ordinal_literal(grid.origin, kind)
-        value = exp.Paren(this=exp.Sub(this=value, expression=origin))
-    if kind is not Kind.FLOAT:
-        value = cast(value, "DOUBLE")
-    if grid.graded:
-        value = exp.Sqrt(this=exp.Sqrt(this=value))
-    return exp.Ceil(this=exp.Mul(this=value, expression=writer.double(grid.scale)))
-
-
-def _ranges(writer: Writer, request: Request) -> list[Node]:
-    """Filters that pass every row of the spans: each span, or just their outer ends if many."""
-    ends = sorted({(span.low, span.high) for span in request.spans})
-    if len(ends) > 8:
-        ends = [(ends[0][0], max(high for _, high in ends))]
-    value, kind = verbatim("r.oner_x0"), request.column.kind
-    return [_within(writer, value, low, high, kind) for low, high in ends]
-
-
-def _within(writer: Writer, value: Node, low: Ordinal, high: Ordinal, kind: Kind) -> Node:
-    return between(value, writer.ordinal_literal(low, kind), writer.ordinal_literal(high, kind))
+def _span_filters(writer: Writer, request: Request) -> list[Node]:
+    """Return tests of a statement's only request, one of which each row of its spans passes."""
+    ranges = sorted({(span.low, span.high) for span in request.spans})
+    if len(ranges) > _MAX_FILTER_RANGES:
+        lowest = ranges[0][0]
+        highest = max(high for _, high in ranges)
+        ranges = [(lowest, highest)]
+    builder = CellKeyBuilder(writer, _input(0), request.column.kind)
+    return [builder.is_between(low, high) for low, high in ranges]

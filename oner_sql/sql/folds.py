@@ -1,112 +1,222 @@
-"""Expressions that assign rows to folds, alike in every engine."""
+"""These expressions assign rows to folds, alike in every engine and in any row order."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
 from oner_sql.schema.columns import Column, Kind, Ordinal
 from oner_sql.sql.writer import Node, Writer, between, case, cast, number, verbatim
 
+# The hash works modulo 2**31 - 1, so that the product of two remainders fits in 64 bits.
+# Its other numbers come from common linear congruential generators.
 _PRIME = 2_147_483_647
-_HOLDOUT_STEPS = 10_000
+_MULTIPLIERS = (48_271, 39_373, 16_807, 40_692)
+_SEED_MULTIPLIER = 1_103_515_245
+_SEED_INCREMENT = 12_345
+_FINAL_INCREMENT = 1_013_904_223
+# The remainder of a negative integer is negative in SQL. Adding this multiple of the prime for
+# each integer keeps the sum positive.
+_OFFSET_PER_INTEGER = _PRIME * max(_MULTIPLIERS)
+# So many integers can be added up before the sum is first reduced modulo the prime.
+_INTEGERS_BEFORE_REDUCING = 2
+
+# A holdout's share is rounded to a whole number of these buckets.
+_HOLDOUT_BUCKETS = 10_000
+# With so many buckets, one that many equal rows hash to stands out from the rest.
+_MIN_FOLD_BUCKETS = 2_000
+
+# Floats are scaled to integers of this many bits, which a double holds exactly.
+_FLOAT_BITS = 50
+# A larger power of two would come close to overflowing a double.
+_MAX_SCALE_EXPONENT = 1000
 
 
 @dataclass(frozen=True)
-class FoldScheme:
-    """Turns a whole number into a fold: one of `folds`, or 1 for a `holdout` share and else 0."""
+class FoldScheme(ABC):
+    """A fold scheme turns a row's position, or its hash, into the number of a fold."""
 
     folds: int
     seed: int
-    holdout: float | None = None
 
-    def fold(self, position: Node) -> Node:
-        if self.holdout is None:
-            return _mod(position, self.folds)
-        held = round(self.holdout * _HOLDOUT_STEPS)
-        step = _mod(_times(position, held), _HOLDOUT_STEPS)
-        return case([(exp.LT(this=step, expression=number(held)), number(1))], number(0))
+    @property
+    @abstractmethod
+    def buckets(self) -> int:
+        """How many buckets hashes are counted in to test a hash. Each lies within one fold."""
+
+    @abstractmethod
+    def fold_of_bucket(self, bucket: int) -> int:
+        """Return the fold of the rows that hash to a bucket."""
+
+    @abstractmethod
+    def fold_of_hash(self, hashed: Node) -> Node:
+        """Return the fold of a row with this hash."""
+
+    @abstractmethod
+    def fold_of_position(self, position: Node) -> Node:
+        """Return the fold of the row at this position. Any run of positions is divided evenly."""
+
+    @abstractmethod
+    def expected_sizes(self, rows: int) -> list[float]:
+        """Return how many of so many rows each fold should get."""
+
+
+@dataclass(frozen=True)
+class KFoldScheme(FoldScheme):
+    """A k-fold scheme makes folds of equal size."""
 
     @property
     def buckets(self) -> int:
-        """Hashed rows are first spread over these, which shows whether they come in lumps."""
-        return _HOLDOUT_STEPS if self.holdout else self.folds * math.ceil(2_000 / self.folds)
+        return self.folds * math.ceil(_MIN_FOLD_BUCKETS / self.folds)
 
     def fold_of_bucket(self, bucket: int) -> int:
-        if self.holdout is None:
-            return bucket % self.folds
-        return int(bucket < round(self.holdout * _HOLDOUT_STEPS))
+        return bucket % self.folds
 
-    def shuffle(self, wholes: Sequence[Node]) -> Node:
-        """A hash of integers that stays inside 64 bits at every step."""
-        mixed = number(2 * _PRIME * 48_271 + (self.seed * 1_103_515_245 + 12_345) % _PRIME)
-        for position, whole in enumerate(wholes):
-            factor = (48_271, 39_373, 16_807, 40_692)[position % 4] + position // 4
-            if position > 1:
-                mixed = _plus(_mod(mixed, _PRIME), number(_PRIME * 48_271))
-            mixed = _plus(mixed, _times(_mod(cast(whole, "BIGINT"), _PRIME), factor))
-        mixed = _mod(mixed, _PRIME)
-        return _mod(_times(mixed, _plus(mixed, number(1_013_904_223))), _PRIME)
+    def fold_of_hash(self, hashed: Node) -> Node:
+        return _mod(hashed, self.folds)
+
+    def fold_of_position(self, position: Node) -> Node:
+        return _mod(position, self.folds)
+
+    def expected_sizes(self, rows: int) -> list[float]:
+        return [rows / self.folds] * self.folds
+
+
+@dataclass(frozen=True)
+class HoldoutScheme(FoldScheme):
+    """A holdout scheme puts a share of the rows in fold 1, and the rest in fold 0."""
+
+    share: float
+
+    @property
+    def buckets(self) -> int:
+        return _HOLDOUT_BUCKETS
+
+    @property
+    def _held_out_buckets(self) -> int:
+        return round(self.share * _HOLDOUT_BUCKETS)
+
+    def fold_of_bucket(self, bucket: int) -> int:
+        return 1 if bucket < self._held_out_buckets else 0
+
+    def fold_of_hash(self, hashed: Node) -> Node:
+        is_held_out = self._is_held_out(_mod(hashed, _HOLDOUT_BUCKETS))
+        return _one_if(exp.Paren(this=is_held_out))
+
+    def fold_of_position(self, position: Node) -> Node:
+        # Stepping by the share spaces the held-out rows evenly.
+        bucket = _mod(_times(position, number(self._held_out_buckets)), _HOLDOUT_BUCKETS)
+        return _one_if(self._is_held_out(bucket))
+
+    def expected_sizes(self, rows: int) -> list[float]:
+        return [(1 - self.share) * rows, self.share * rows]
+
+    def _is_held_out(self, bucket: Node) -> Node:
+        return exp.LT(this=bucket, expression=number(self._held_out_buckets))
 
 
 @dataclass(frozen=True)
 class Folding:
-    """Each row's fold. With an `order`, rows are first ranked by it, and then dealt in turn."""
+    """A folding is the SQL that gives each row its fold."""
 
     fold: Node
+    # With an order, `ranked_rows.sql.j2` ranks the rows by it and sorts them again by `shuffled`,
+    # which is a hash of the rank. `fold` is then a function of the resulting position.
     order: tuple[Node, ...] = ()
     shuffled: Node | None = None
-    # Whether rows that tie in the order stay together. Otherwise each class is dealt apart.
+    # Whether rows that tie in the order share a fold. Otherwise folds are stratified by class.
     keyed: bool = False
     # Whether the fold is too slow to work out once per column.
     costly: bool = False
 
 
-def by_rank(writer: Writer, scheme: FoldScheme, columns: Sequence[Column], keyed: bool) -> Folding:
-    """Exactly even folds, at the cost of two sorts. Identical rows are dealt like any others."""
+def by_row_rank(writer: Writer, scheme: FoldScheme, columns: Sequence[Column]) -> Folding:
+    """Return stratified folds that are exactly even, at the cost of two sorts.
+
+    Identical rows are assigned like any others, so they may fall in different folds.
+    """
     order = tuple(exp.Ordered(this=writer.value(column), nulls_first=True) for column in columns)
-    shuffled = scheme.shuffle([verbatim("a.oner_rank")])
-    return Folding(scheme.fold(verbatim("c.oner_turn")), order, shuffled, keyed, costly=True)
+    shuffled = _hash([verbatim("a.oner_rank")], scheme.seed)
+    fold = scheme.fold_of_position(verbatim("c.oner_turn"))
+    return Folding(fold, order, shuffled, costly=True)
 
 
-def by_bucket(scheme: FoldScheme, wholes: Sequence[Node]) -> Folding:
-    return Folding(_mod(scheme.shuffle(wholes), scheme.buckets))
+def by_key_rank(writer: Writer, scheme: FoldScheme, key: Sequence[Column]) -> Folding:
+    """Return folds that share out the keys evenly, and keep each key's rows together."""
+    return replace(by_row_rank(writer, scheme, key), keyed=True)
 
 
-def by_hash(scheme: FoldScheme, wholes: Sequence[Node], costly: bool) -> Folding:
-    """Each bucket's fold. Folds are even in expectation, and equal rows stay together."""
-    if scheme.holdout is None:
-        return Folding(_mod(scheme.shuffle(wholes), scheme.folds), costly=costly)
-    held = number(round(scheme.holdout * _HOLDOUT_STEPS))
-    return by_filter(exp.LT(this=by_bucket(scheme, wholes).fold, expression=held), costly)
+def by_hash(scheme: FoldScheme, integers: Sequence[Node], *, costly: bool) -> Folding:
+    """Return folds that are even in expectation, and keep rows with equal integers together."""
+    return Folding(scheme.fold_of_hash(_hash(integers, scheme.seed)), costly=costly)
 
 
-def by_filter(is_held: Node, costly: bool = False) -> Folding:
-    return Folding(case([(exp.Paren(this=is_held), number(1))], number(0)), costly=costly)
+def by_bucket(scheme: FoldScheme, integers: Sequence[Node]) -> Folding:
+    """Return a fold for each of the scheme's buckets, to show how a hash spreads the rows."""
+    return Folding(_mod(_hash(integers, scheme.seed), scheme.buckets))
 
 
-def as_whole(writer: Writer, column: Column, ends: tuple[Ordinal, Ordinal] | None) -> Node | None:
-    """An integer that tells a column's values apart, if there is a cheap one. NULL becomes 0."""
+def by_filter(is_held_out: Node) -> Folding:
+    """Return two folds, with the rows that pass the filter in fold 1."""
+    return Folding(_one_if(exp.Paren(this=is_held_out)))
+
+
+def as_integer(writer: Writer, column: Column, ends: tuple[Ordinal, Ordinal] | None) -> Node | None:
+    """Return an integer that tells a column's values apart, or None if there is no cheap one.
+
+    A missing value becomes 0. A float needs its `ends`: its lowest and highest finite value.
+    """
     value = writer.value(column)
     if column.kind is Kind.TEXT:
-        pattern = writer.dialect.text_hash
-        return None if pattern is None else _or_zero(writer.fill(pattern, x=value))
-    if column.kind.whole:
+        if writer.dialect.text_hash is None:
+            return None
+        return _zero_if_null(writer.fill(writer.dialect.text_hash, x=value))
+    if column.kind is Kind.INTEGER:
         # An integer may be too wide for the cast to 64 bits that the hash begins with.
-        return _or_zero(_mod(value, _PRIME) if column.kind is Kind.INTEGER else value)
+        return _zero_if_null(_mod(value, _PRIME))
+    if column.kind.whole:
+        return _zero_if_null(value)
     # Engines round long decimals to different doubles.
     if ends is None or column.kind is Kind.DECIMAL:
         return None
-    largest = max(abs(ends[0]), abs(ends[1]))
-    scale = 2.0 ** min(50 - math.frexp(largest)[1], 1000)
+    return _scaled_to_integer(writer, value, column.kind, ends)
+
+
+def _scaled_to_integer(
+    writer: Writer, value: Node, kind: Kind, ends: tuple[Ordinal, Ordinal]
+) -> Node:
+    """Return a float times a power of two, rounded down. It is 0 outside the ends."""
+    low, high = ends
+    _, largest_exponent = math.frexp(max(abs(low), abs(high)))
+    scale = 2.0 ** min(_FLOAT_BITS - largest_exponent, _MAX_SCALE_EXPONENT)
     scaled = exp.Floor(this=exp.Mul(this=value, expression=writer.double(scale)))
-    low, high = (writer.ordinal_literal(end, column.kind) for end in ends)
-    missing = writer.is_missing(value, column.kind)
-    return case([(missing, number(0)), (between(value, low, high), scaled)], number(0))
+    in_range = between(value, writer.ordinal_literal(low, kind), writer.ordinal_literal(high, kind))
+    return case([(writer.is_missing(value, kind), number(0)), (in_range, scaled)], number(0))
 
 
-def _or_zero(node: Node) -> Node:
+def _hash(integers: Sequence[Node], seed: int) -> Node:
+    """Return a seeded hash of some integers, which stays inside 64 bits at every step."""
+    start = (seed * _SEED_MULTIPLIER + _SEED_INCREMENT) % _PRIME
+    total = number(_INTEGERS_BEFORE_REDUCING * _OFFSET_PER_INTEGER + start)
+    for position, integer in enumerate(integers):
+        # Each integer has a multiplier of its own, so that swapping two changes the hash.
+        cycle, index = divmod(position, len(_MULTIPLIERS))
+        multiplier = number(_MULTIPLIERS[index] + cycle)
+        if position >= _INTEGERS_BEFORE_REDUCING:
+            total = _plus(_mod(total, _PRIME), number(_OFFSET_PER_INTEGER))
+        total = _plus(total, _times(_mod(cast(integer, "BIGINT"), _PRIME), multiplier))
+    linear = _mod(total, _PRIME)
+    # A quadratic step breaks up the regular pattern that consecutive integers would make.
+    return _mod(_times(linear, _plus(linear, number(_FINAL_INCREMENT))), _PRIME)
+
+
+def _one_if(test: Node) -> Node:
+    return case([(test, number(1))], number(0))
+
+
+def _zero_if_null(node: Node) -> Node:
     return exp.Coalesce(this=node, expressions=[number(0)])
 
 
@@ -114,10 +224,9 @@ def _mod(node: Node, divisor: int) -> Node:
     return exp.Paren(this=exp.Mod(this=node, expression=number(divisor)))
 
 
-def _times(node: Node, factor: Node | int) -> Node:
-    other = number(factor) if isinstance(factor, int) else factor
+def _times(node: Node, factor: Node) -> Node:
     # In some engines a remainder is as narrow as its divisor.
-    return exp.Paren(this=exp.Mul(this=cast(node, "BIGINT"), expression=other))
+    return exp.Paren(this=exp.Mul(this=cast(node, "BIGINT"), expression=factor))
 
 
 def _plus(node: Node, other: Node) -> Node:

@@ -1,4 +1,4 @@
-"""The statements that size up a table before it is counted."""
+"""These statements and aggregates find a table's classes, ranges and numbers of distinct values."""
 
 import sys
 from collections.abc import Sequence
@@ -10,62 +10,97 @@ from oner_sql.schema.columns import Column, Kind
 from oner_sql.sql.relations import Scan
 from oner_sql.sql.writer import Node, Writer, between, case, count_rows, negated, number
 
+# The engine holds the distinct values of all of a probe's columns at once.
+_MAX_COLUMNS_PER_PROBE = 100
+
 
 def classes_statement(
     writer: Writer, scan: Scan, label: Node, weight: Node | None, value: Node | None, limit: int
 ) -> str:
-    context = {"scan": scan, "label": label, "weight": weight, "value": value, "limit": limit}
-    return writer.render("sql/classes", count_rows=count_rows(), **context)
+    """Return the statement that counts rows by label, and summarises any weight and any value."""
+    return writer.render(
+        "sql/classes",
+        scan=scan,
+        label=label,
+        weight=weight,
+        value=value,
+        limit=limit,
+        count_rows=count_rows(),
+    )
 
 
 def aggregate_statements(writer: Writer, scan: Scan, aggregates: Sequence[Node]) -> list[str]:
+    """Return as few statements as the engine allows that compute the aggregates, in order."""
     return [
         writer.render("sql/aggregates", scan=scan, aggregates=batch)
-        for batch in _batches(writer, aggregates)
+        for batch in _batches(aggregates, writer.dialect.max_aggregates)
     ]
 
 
 def probe_statements(writer: Writer, scan: Scan, values: Sequence[Node]) -> list[str]:
-    """Count distinct values among as many first rows as a table learned exactly can have."""
+    """Return statements that count each expression's distinct values in the first rows.
+
+    They read as many rows as a table that is learned from exact values can have.
+    """
+    size = min(writer.dialect.max_aggregates, _MAX_COLUMNS_PER_PROBE)
     return [
         writer.render("sql/probe", scan=scan, values=batch, limit=limits.EXACT_ROWS)
-        for batch in _batches(writer, values, most=100)
+        for batch in _batches(values, size)
     ]
 
 
-def _batches(
-    writer: Writer, nodes: Sequence[Node], most: int = sys.maxsize
-) -> list[Sequence[Node]]:
-    size = min(writer.dialect.max_aggregates, most)
+def _batches(nodes: Sequence[Node], size: int) -> list[Sequence[Node]]:
     return [nodes[start : start + size] for start in range(0, len(nodes), size)]
 
 
-def ends(writer: Writer, column: Column, finite: bool) -> list[Node]:
-    """The least and greatest value, or finite value."""
+def min_and_max(writer: Writer, column: Column) -> list[Node]:
+    """Return the aggregates for a column's lowest and highest value, be it infinite or NaN."""
     value = writer.value(column)
-    if finite and column.kind is Kind.FLOAT:
-        most = sys.float_info.max
-        value = case([(between(value, writer.double(-most), writer.double(most)), value)])
-    elif finite and column.kind is Kind.DECIMAL:
+    return [exp.Min(this=value), exp.Max(this=value)]
+
+
+def finite_min_and_max(writer: Writer, column: Column) -> list[Node]:
+    """Return the aggregates for a column's lowest and highest finite value."""
+    value = writer.value(column)
+    if column.kind is Kind.FLOAT:
+        largest = sys.float_info.max
+        is_finite = between(value, writer.double(-largest), writer.double(largest))
+        value = case([(is_finite, value)])
+    elif column.kind is Kind.DECIMAL:
         value = case([(is_present(writer, column), value)])
     return [exp.Min(this=value), exp.Max(this=value)]
 
 
+def ends(writer: Writer, column: Column, finite: bool) -> list[Node]:
+    """Return the aggregates for a column's lowest and highest value, or finite value."""
+    if finite:
+        return finite_min_and_max(writer, column)
+    return min_and_max(writer, column)
+
+
 def is_present(writer: Writer, column: Column) -> Node:
+    """Return the test that a column's value is not missing."""
     return negated(writer.is_missing(writer.column(column), column.kind))
 
 
 def count_present(writer: Writer, column: Column) -> Node:
+    """Return the aggregate that counts the rows where a column is not missing."""
     return exp.Count(this=case([(is_present(writer, column), number(1))]), big_int=True)
 
 
 def distinct_and_present(writer: Writer, column: Column) -> list[Node]:
+    """Return the aggregates that count a column's distinct values, and its rows with a value."""
     value = writer.value(column)
     if column.kind in writer.dialect.missing:
+        # COUNT skips only NULL, and this kind has other ways to be missing, such as NaN.
         value = case([(is_present(writer, column), value)])
-    counted = (exp.Distinct(expressions=[value]), value)
-    return [exp.Count(this=each, big_int=True) for each in counted]
+    return [
+        exp.Count(this=exp.Distinct(expressions=[value]), big_int=True),
+        exp.Count(this=value, big_int=True),
+    ]
 
 
 def estimate_distinct(writer: Writer, column: Column) -> Node:
-    return writer.fill(writer.dialect.approx_distinct or "", x=writer.value(column))
+    """Return the aggregate that estimates a column's distinct values. The dialect must have one."""
+    assert writer.dialect.approx_distinct is not None
+    return writer.fill(writer.dialect.approx_distinct, x=writer.value(column))
