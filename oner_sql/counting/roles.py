@@ -9,7 +9,8 @@ from oner_sql.counting.column_options import ColumnOptionReader
 from oner_sql.errors import InputError, quoted
 from oner_sql.schema.columns import Column, Kind, Ordinal, find_column
 from oner_sql.schema.options import Options
-from oner_sql.sources.source import Source, Usage
+from oner_sql.sources.source import Source
+from oner_sql.sources.usage import LearningUsage
 from oner_sql.splitting.constraints import Constraints
 
 _TARGET_HAS_ANOTHER_ROLE = (
@@ -78,7 +79,7 @@ class _RoleNames:
 
 def usage_of(
     options: Options, target: str | None, fold_columns: Sequence[str], labelled: bool
-) -> Usage:
+) -> LearningUsage:
     """Return how the columns will be used, as far as is known before the source is opened.
 
     `labelled` says that there must be a target, which is the last column unless one is named.
@@ -93,11 +94,11 @@ def usage_of(
             *per,
             *fold_columns,
         )
-    return Usage(
+    return LearningUsage(
         used=used,
         unused=(*options.exclude, *fold_columns),
-        last=labelled and target is None,
-        levels=(*options.categorical, *per),
+        target_is_last=labelled and target is None,
+        categorical=(*options.categorical, *per),
         target=target,
     )
 

@@ -12,7 +12,8 @@ from oner_sql.schema.access import Access
 from oner_sql.schema.columns import Column, Kind, Value, find_column
 from oner_sql.scoring.type_pairs import compatible
 from oner_sql.sources.opening import opened
-from oner_sql.sources.source import Source, Usage
+from oner_sql.sources.source import Source
+from oner_sql.sources.usage import ModelUsage
 from oner_sql.sql.segment_sums import Binding
 
 BoundSource: TypeAlias = tuple[Source, Binding]
@@ -46,7 +47,7 @@ def bound(
     wanted = list(features)
     if target_use is not TargetUse.UNUSED:
         wanted += _target_and_weight(predictors[0])
-    usage = _usage(wanted, also, rows, passing=None, every_row=target_use is TargetUse.UNUSED)
+    usage = replace(_usage(wanted, also, rows), every_row=target_use is TargetUse.UNUSED)
     with opened(rows.source, rows.access, usage, rows.where) as source:
         columns = _features_in(source, predictors, features, may_be_empty=True)
         has_target = _has_column(source, predictors[0].target.column.name)
@@ -62,7 +63,7 @@ def bound_for_output(
 ) -> Iterator[BoundSource]:
     """Open the rows for an output in the format `passing`, or with None in their own database."""
     features = _compared_values(predictors)
-    usage = _usage(list(features), also, rows, passing, every_row=True)
+    usage = replace(_usage(list(features), also, rows), passing=passing, every_row=True)
     is_in_database = passing is None
     with opened(rows.source, rows.access, usage, rows.where, writable=is_in_database) as source:
         # A view outlives today's values, so there an empty column must have the right type.
@@ -70,21 +71,9 @@ def bound_for_output(
         yield source, Binding(columns)
 
 
-def _usage(
-    wanted: Sequence[Column],
-    also: Sequence[str],
-    rows: NewRows,
-    passing: str | None,
-    every_row: bool,
-) -> Usage:
-    return Usage(
-        used=(*(column.name for column in wanted), *also),
-        whole=passing is not None or rows.where is not None,
-        kinds={column.name: column.kind for column in wanted},
-        passing=passing,
-        every_row=every_row,
-        reading=rows.reading,
-    )
+def _usage(wanted: Sequence[Column], also: Sequence[str], rows: NewRows) -> ModelUsage:
+    kinds = {column.name: column.kind for column in wanted}
+    return ModelUsage(kinds=kinds, also=tuple(also), reading=rows.reading)
 
 
 def _compared_values(predictors: Sequence[Predictor]) -> dict[Column, list[Value]]:

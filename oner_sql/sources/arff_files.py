@@ -17,8 +17,9 @@ from oner_sql.sources.arff_parser import (
 from oner_sql.sources.casting import cast_table
 from oner_sql.sources.layout import CsvFile, Layout
 from oner_sql.sources.local_files import TextFile, write_csv_copy
-from oner_sql.sources.source import Source, Usage
+from oner_sql.sources.source import Source
 from oner_sql.sources.text_table import StoredTypes, nested_column
+from oner_sql.sources.usage import Usage
 
 _WEIGHT = NumericAttribute("row_weight")
 

@@ -17,10 +17,11 @@ from oner_sql.schema.columns import Column, Kind
 from oner_sql.schema.spellings import TEXT, Spelling
 from oner_sql.sources.column_survey import MAX_EXAMPLES
 from oner_sql.sources.parse_problems import ParseProblem, parse_error
-from oner_sql.sources.source import POSITION, Source, Usage
+from oner_sql.sources.source import POSITION, Source
 from oner_sql.sources.text_table import TextTable
 from oner_sql.sources.type_detection import TypeDetector
 from oner_sql.sources.typed_views import ParsedRows, pass_through_view, typed_view
+from oner_sql.sources.usage import Usage
 from oner_sql.sql import text_casts
 from oner_sql.sql.files import missing_words
 from oner_sql.sql.relations import Scan

@@ -11,8 +11,9 @@ from oner_sql.sources.csv_records import not_csv, raw_records, strict_records
 from oner_sql.sources.layout import CsvFile, Layout, sniff_layout
 from oner_sql.sources.local_files import TextFile, write_csv_copy
 from oner_sql.sources.non_data_rows import LEFT_OUT, CsvNonDataRows
-from oner_sql.sources.source import Source, Usage
+from oner_sql.sources.source import Source
 from oner_sql.sources.text_table import TextOrigin, TextTable, distinct_names
+from oner_sql.sources.usage import Usage
 from oner_sql.sql import file_scans
 from oner_sql.sql.file_scans import CsvOptions
 

@@ -12,7 +12,7 @@ from oner_sql.sources.csv_records import (
     stripped_records,
     without_blanks,
 )
-from oner_sql.sources.source import Usage
+from oner_sql.sources.usage import Usage
 
 # They are in order of preference, for when several fit equally well.
 _DELIMITERS = ("\t", ";", "|", ",")

@@ -28,7 +28,8 @@ from oner_sql.sources.local_files import (
     scratch_file,
     title_of,
 )
-from oner_sql.sources.source import Source, Usage
+from oner_sql.sources.source import Source
+from oner_sql.sources.usage import Usage
 from oner_sql.sql import file_scans
 from oner_sql.sql.files import format_of
 

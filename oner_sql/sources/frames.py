@@ -17,8 +17,9 @@ from oner_sql.schema.columns import Column, Kind
 from oner_sql.sources import pandas_frames
 from oner_sql.sources.casting import cast_table
 from oner_sql.sources.pandas_frames import PreparedFrame
-from oner_sql.sources.source import POSITION, Source, Usage, check_width
+from oner_sql.sources.source import POSITION, Source, check_width
 from oner_sql.sources.text_table import StoredTypes, TextOrigin, TextTable
+from oner_sql.sources.usage import Usage, is_among
 from oner_sql.sql import file_scans, text_casts
 from oner_sql.sql.file_scans import FrameCast
 from oner_sql.sql.profiling import count_present
@@ -169,8 +170,11 @@ def _text_to_parse(
     if usage.has_model:
         return [each for each in texts if usage.kind_of(each.name) not in (None, Kind.TEXT)]
 
-    usage = replace(usage, levels=(*usage.levels, *categorical))
-    texts = [column for column in texts if not usage.is_categorical(column.name)]
+    texts = [
+        column
+        for column in texts
+        if not (usage.is_categorical(column.name) or is_among(column.name, categorical))
+    ]
     if not texts:
         return []
     sql = file_scans.looks_numeric_statement(

@@ -14,7 +14,7 @@ from oner_sql.sources.csv_records import (
     without_blanks,
 )
 from oner_sql.sources.local_files import TextFile
-from oner_sql.sources.source import Usage
+from oner_sql.sources.usage import Usage
 
 # In a narrower table, a title may well fill most of the columns.
 _MIN_WIDE_COLUMNS = 3

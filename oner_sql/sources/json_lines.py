@@ -9,7 +9,7 @@ from oner_sql.engines.embedded import EmbeddedEngine
 from oner_sql.errors import InputError
 from oner_sql.sources.casting import cast_table
 from oner_sql.sources.local_files import TextFile
-from oner_sql.sources.source import Source, Usage, check_width
+from oner_sql.sources.source import Source, check_width
 from oner_sql.sources.text_table import (
     StoredTypes,
     TextOrigin,
@@ -17,6 +17,7 @@ from oner_sql.sources.text_table import (
     distinct_names,
     nested_column,
 )
+from oner_sql.sources.usage import Usage
 from oner_sql.sql import file_scans
 from oner_sql.sql.files import path_literal
 from oner_sql.sql.writer import Node

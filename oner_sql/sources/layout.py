@@ -20,7 +20,8 @@ from oner_sql.sources.csv_records import (
 from oner_sql.sources.delimiter_sniffing import sniff_delimiter
 from oner_sql.sources.header_sniffing import TableStart, sniff_start
 from oner_sql.sources.local_files import TextFile, not_utf8
-from oner_sql.sources.source import Usage, check_width
+from oner_sql.sources.source import check_width
+from oner_sql.sources.usage import Usage
 
 # This many lines are read at each end of a file. At the bottom, they must lie within the bytes.
 _SAMPLE_LINES = 100

@@ -21,7 +21,8 @@ from oner_sql.schema.columns import Column
 from oner_sql.signals import unwinding_on_termination
 from oner_sql.sources import files, frames
 from oner_sql.sources.local_files import MAX_PATH_SHOWN
-from oner_sql.sources.source import Source, Usage, check_width
+from oner_sql.sources.source import Source, check_width
+from oner_sql.sources.usage import Usage
 from oner_sql.sql.dialects import SPARK, dialect_named
 from oner_sql.sql.files import format_of, named_scan
 from oner_sql.sql.relations import Scan, scan_of
@@ -174,10 +175,7 @@ def _check_not_renamed(names: Sequence[str], usage: Usage) -> None:
 
     DuckDB cannot tell label from Label, so the second of them gets a number, as in Label_3.
     """
-    asked = {"" if usage.target is None else usage.target, *usage.unused, *usage.levels}
-    if usage.used is not None:
-        asked.update(usage.used)
-    absent = asked.difference(names)
+    absent = usage.names.difference(names)
     without_suffixes = {name.rpartition("_")[0] for name in names}
     for name in sorted(absent & without_suffixes):
         same_but_for_case = [each for each in names if each.casefold() == name.casefold()]

@@ -16,7 +16,7 @@ from oner_sql.schema.columns import Kind
 from oner_sql.sources.column_survey import MAX_EXAMPLES
 from oner_sql.sources.parse_problems import ParseProblem, null_flags, parse_error
 from oner_sql.sources.record_kinds import is_number
-from oner_sql.sources.source import Usage
+from oner_sql.sources.usage import Usage
 
 _UNSUPPORTED_DTYPES = ("period", "interval", "complex")
 # These results of `infer_dtype` are for objects that DuckDB reads rightly.

@@ -2,7 +2,8 @@
 
 from oner_sql.engines.embedded import EmbeddedEngine
 from oner_sql.sources.local_files import is_url
-from oner_sql.sources.source import Source, Usage
+from oner_sql.sources.source import Source
+from oner_sql.sources.usage import Usage
 from oner_sql.sql import file_scans
 from oner_sql.sql.relations import Scan
 

@@ -10,9 +10,9 @@ from oner_sql.schema.columns import Kind
 from oner_sql.schema.spellings import FLOAT, TEXT, Spelling
 from oner_sql.sources.column_survey import DECIMAL_COMMA, DECIMAL_POINT, MAX_EXAMPLES, ColumnSurvey
 from oner_sql.sources.parse_problems import ParseProblem
-from oner_sql.sources.source import Usage
 from oner_sql.sources.spelling_rules import ColumnHints, choose_spelling
 from oner_sql.sources.text_table import TextTable
+from oner_sql.sources.usage import Usage
 from oner_sql.sql import text_casts
 from oner_sql.sql.text_casts import IgnoredText
 from oner_sql.sql.writer import Node

@@ -7,8 +7,9 @@ from oner_sql.engines.embedded import WIDE, EmbeddedEngine
 from oner_sql.schema import spellings
 from oner_sql.schema.columns import Column
 from oner_sql.schema.spellings import Spelling
-from oner_sql.sources.source import Source, Usage
+from oner_sql.sources.source import Source
 from oner_sql.sources.text_table import TextOrigin, TextTable
+from oner_sql.sources.usage import Usage
 from oner_sql.sql import text_casts
 from oner_sql.sql.files import cast_text
 from oner_sql.sql.relations import Scan

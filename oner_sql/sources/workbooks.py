@@ -13,8 +13,9 @@ from oner_sql.sources import delimited
 from oner_sql.sources.casting import cast_table
 from oner_sql.sources.layout import CsvFile, sniff_layout
 from oner_sql.sources.local_files import title_of, write_csv_copy
-from oner_sql.sources.source import Source, Usage
+from oner_sql.sources.source import Source
 from oner_sql.sources.text_table import StoredTypes
+from oner_sql.sources.usage import Usage
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet, CalamineWorkbook

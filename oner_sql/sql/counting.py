@@ -16,7 +16,7 @@ from oner_sql.metrics.sums import ClassSums, Sums
 from oner_sql.schema.columns import Column, Kind, Ordinal
 from oner_sql.sql.cell_keys import CellKeyBuilder, Grid, Span
 from oner_sql.sql.folds import Folding
-from oner_sql.sql.formulas import InSql, Term
+from oner_sql.sql.formulas import as_factor
 from oner_sql.sql.relations import Scan
 from oner_sql.sql.writer import Node, Writer, any_of, case, count_rows, number, verbatim
 
@@ -205,7 +205,13 @@ def _render(
         slots=[(verbatim(name), expression) for name, expression in selected.items()],
         groups=[verbatim(name) for name in groups],
         values=[verbatim(name) for name in values],
-        terms=[(verbatim(name), _term(writer, rows, name)) for name in rows.terms],
+        terms=[
+            (
+                verbatim(name),
+                as_factor(writer, rows.sums_type.terms[name], verbatim("s.oner_amount")),
+            )
+            for name in rows.terms
+        ],
         requests=request_numbers,
         ranges=cells.filters,
         count_rows=count_rows(),
@@ -252,13 +258,6 @@ def _cell_expressions(
 def _input(position: int) -> Node:
     """Return a request's column under the name that `rows.sql.j2` gives it."""
     return verbatim(f"r.oner_x{position}")
-
-
-def _term(writer: Writer, rows: Rows, name: str) -> Node:
-    """Return one of the terms for a row, in a form that can be multiplied by the row's weight."""
-    formula = rows.sums_type.terms[name]
-    term: Node = formula(Term(writer, verbatim("s.oner_amount")), InSql(writer)).node
-    return exp.Paren(this=term) if isinstance(term, exp.Add | exp.Sub) else term
 
 
 def _one_if_present(writer: Writer, column: Column) -> Node:

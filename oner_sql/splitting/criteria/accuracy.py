@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from oner_sql.metrics.claims import are_uneven
 from oner_sql.metrics.sums import Sums
 from oner_sql.schema.columns import Value
 from oner_sql.schema.ordinals import Array
@@ -25,8 +26,6 @@ _LEAST_SHARE_OF_PENALTY = 1 / 3
 _TRUSTED_LEVELS = 20
 # A column that removes this share of the errors may be a leak.
 _ERRORS_REMOVED_BY_A_LEAK = 0.75
-# Below this ratio of the commonest class to the rarest, balancing the classes changes little.
-_IMBALANCE = 1.5
 
 
 class Accuracy(ClassCriterion):
@@ -62,9 +61,7 @@ class Accuracy(ClassCriterion):
         return self.recast(Entropy)
 
     def balanced_alternative(self) -> Self | None:
-        weights = self.node.class_weights
-        is_lopsided = weights.max() >= _IMBALANCE * weights[weights > 0].min()
-        if self.class_weight is None and is_lopsided:
+        if self.class_weight is None and are_uneven(self.node.class_weights):
             return replace(self, class_weight="balanced")
         return None
 
