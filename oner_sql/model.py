@@ -356,4 +356,4 @@ class Model(Shown):
             options.refuse(sorted(for_sources), "is for reading a source, and none was given")
         export = self._export(dialect_named(dialect or "duckdb"))
         sql = export.for_report(page.table_to_show(None if db is None else source), by, period)
-        output.write_text(path, page.report(self.learned, sql, audit), output.REPORT)
+        output.write_text(path, page.of_tree(self.learned, sql, audit), output.REPORT)

@@ -16,7 +16,7 @@ from oner_sql.rules.stats import Finite, Moments
 
 
 @dataclass(frozen=True)
-class Group:
+class PredictionGroup:
     """The rows that share one prediction."""
 
     predicted: Finite
@@ -37,7 +37,7 @@ class Gain(NamedTuple):
     lift: float | None
 
 
-def merged(groups: Iterable[Group]) -> tuple[Group, ...]:
+def merged(groups: Iterable[PredictionGroup]) -> tuple[PredictionGroup, ...]:
     """Return one group for each distinct prediction, from the highest down."""
     observed: dict[float, Moments] = {}
     for group in groups:
@@ -45,15 +45,15 @@ def merged(groups: Iterable[Group]) -> tuple[Group, ...]:
             observed[group.predicted] += group.observed
         else:
             observed[group.predicted] = group.observed
-    return tuple(Group(each, observed[each]) for each in sorted(observed, reverse=True))
+    return tuple(PredictionGroup(each, observed[each]) for each in sorted(observed, reverse=True))
 
 
-def overall(groups: Sequence[Group]) -> Moments:
+def overall(groups: Sequence[PredictionGroup]) -> Moments:
     """Return the moments of all the groups' rows together."""
     return reduce(add, (group.observed for group in groups))
 
 
-def squared_error(groups: Sequence[Group]) -> float:
+def squared_error(groups: Sequence[PredictionGroup]) -> float:
     """Return the weighted sum of the squared errors."""
     return math.fsum(
         g.observed.squares + g.observed.weight * (g.observed.mean - g.predicted) ** 2
@@ -61,7 +61,7 @@ def squared_error(groups: Sequence[Group]) -> float:
     )
 
 
-def r2(groups: Sequence[Group]) -> float:
+def r2(groups: Sequence[PredictionGroup]) -> float:
     """Return R². As in scikit-learn, a constant target gives 1 if it is met exactly, and else 0."""
     spread = overall(groups).squares
     error = squared_error(groups)
@@ -70,7 +70,7 @@ def r2(groups: Sequence[Group]) -> float:
     return float(r_squared(error, spread, ON_ARRAYS))
 
 
-def log_loss(groups: Sequence[Group]) -> float:
+def log_loss(groups: Sequence[PredictionGroup]) -> float:
     """Return the log loss. As in scikit-learn, a rate is never taken to be quite 0 or 1."""
     least = sys.float_info.epsilon
     loss = 0.0
@@ -81,13 +81,13 @@ def log_loss(groups: Sequence[Group]) -> float:
     return loss / overall(groups).weight
 
 
-def brier(groups: Sequence[Group]) -> float:
+def brier(groups: Sequence[PredictionGroup]) -> float:
     """Return the mean squared error of a rate. Whether a row is positive has variance p(1 - p)."""
     spread = math.fsum(g.observed.weight * g.observed.mean * (1 - g.observed.mean) for g in groups)
     return (spread + squared_error(groups)) / overall(groups).weight
 
 
-def ks(groups: Sequence[Group]) -> float | None:
+def ks(groups: Sequence[PredictionGroup]) -> float | None:
     """Return the widest gap between the shares of the positive and the other rows above a rate."""
     positives = np.cumsum([g.observed.weight * g.observed.mean for g in groups])
     others = np.cumsum([g.observed.weight * (1 - g.observed.mean) for g in groups])
@@ -96,7 +96,7 @@ def ks(groups: Sequence[Group]) -> float | None:
     return float(np.abs(positives / positives[-1] - others / others[-1]).max())
 
 
-def cumulative(groups: Sequence[Group]) -> list[Gain]:
+def cumulative(groups: Sequence[PredictionGroup]) -> list[Gain]:
     """Return a line of the gains table for each group."""
     weights = np.cumsum([group.observed.weight for group in groups])
     shares = (weights / weights[-1]).tolist()
@@ -117,7 +117,7 @@ def curve(lines: Sequence[Gain]) -> tuple[list[float], list[float]]:
     return [0, *(line.share for line in lines)], [0, *(line.captured or 0 for line in lines)]
 
 
-def lift_in_top(groups: Sequence[Group], share: float) -> float | None:
+def lift_in_top(groups: Sequence[PredictionGroup], share: float) -> float | None:
     """Return the lift in a top share. A group that it ends in counts in part, as if at random."""
     lines = cumulative(groups)
     if lines[-1].captured is None:

@@ -10,7 +10,7 @@ from oner_sql.display.charts import Legend, MosaicBand, MosaicChart
 from oner_sql.display.formats import clipped, label, percent, whole
 from oner_sql.errors import quoted
 from oner_sql.metrics import claims, paired, stats
-from oner_sql.metrics.measures import ACCURACY, BALANCED_ACCURACY, Measure
+from oner_sql.metrics.measures import ACCURACY, BALANCED_ACCURACY, Measure, SegmentTable
 from oner_sql.metrics.paired import PairedGroups
 from oner_sql.metrics.sums import Sums
 from oner_sql.predictions import rule_groups
@@ -18,6 +18,7 @@ from oner_sql.predictions.audit_records import ClassGroupAudit, ClassRuleAudit, 
 from oner_sql.predictions.class_evaluation import ClassEvaluation
 from oner_sql.predictions.class_target import ClassTargetPredictor
 from oner_sql.predictions.evaluation import Evaluation
+from oner_sql.predictions.predictor import Fields
 from oner_sql.predictions.records import Ranked, Rule
 from oner_sql.predictions.rule_groups import RuleGroup
 from oner_sql.predictions.words import FigureSpec, RuleSet
@@ -97,21 +98,20 @@ class ClassPredictor(ClassTargetPredictor):
         share = 1 / int(np.count_nonzero(np.bincount(strata, groups.sums.weight)))
         return paired.variance_in_strata(after - before, strata, share, groups)
 
-    def audit(self, value: Value, labelled: Sums, rows: Array) -> ClassGroupAudit:
-        segments = self._segment_table(labelled, rows)
+    def _group_audit(self, common: Fields, segments: SegmentTable) -> ClassGroupAudit:
         return ClassGroupAudit(
-            **vars(super().audit(value, labelled, rows)),
+            **common,
             accuracy=ACCURACY.of(segments),
             balanced_accuracy=BALANCED_ACCURACY.of(segments),
         )
 
     def _rule_audit(
-        self, common: RuleAudit, position: int, labelled: Sums, hit_rate: float | None
+        self, common: Fields, position: int, labelled: Sums, hit_rate: float | None
     ) -> ClassRuleAudit:
         answer = self._likeliest[position]
         rule = self.all_rules[position]
         return ClassRuleAudit(
-            **vars(common),
+            **common,
             correct=int(labelled.class_rows[position, answer]) if answer >= 0 else 0,
             accuracy=hit_rate,
             training_correct=rule.correct,

@@ -25,7 +25,7 @@ from oner_sql.display.formats import Format, percent, whole
 from oner_sql.display.shown import Shown
 from oner_sql.errors import InputError, NoSuchFigureError, quoted
 from oner_sql.metrics import gains
-from oner_sql.metrics.gains import Gain, Group
+from oner_sql.metrics.gains import Gain, PredictionGroup
 from oner_sql.metrics.measures import Measurement
 from oner_sql.predictions.records import Fold
 from oner_sql.predictions.words import FigureSpec
@@ -56,7 +56,7 @@ class Evaluation(Shown):
     foreign_figures: ClassVar[Mapping[str, tuple[str, str]]]
 
     # The rows by their predicted rate or mean, from the highest down.
-    groups: tuple[Group, ...]
+    groups: tuple[PredictionGroup, ...]
     # Rows without a label, which take no part.
     unlabelled: int = 0
     folds: tuple[Fold, ...] = ()
@@ -99,7 +99,7 @@ class Evaluation(Shown):
         return gains.lift_in_top(self._recorded_groups, share)
 
     @property
-    def _recorded_groups(self) -> tuple[Group, ...]:
+    def _recorded_groups(self) -> tuple[PredictionGroup, ...]:
         """The groups, which a holdout that was saved in format 1 lacks."""
         if not self.groups:
             raise no_such_figure("gains on record for its holdout", "this release")

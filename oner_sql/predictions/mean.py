@@ -24,10 +24,11 @@ from oner_sql.metrics import gains, paired
 from oner_sql.metrics.measures import R2, Measure, Measurement, ObservedColumns
 from oner_sql.metrics.paired import PairedGroups
 from oner_sql.metrics.sums import MomentSums, Sums
-from oner_sql.predictions.audit_records import MeanRuleAudit, RuleAudit
+from oner_sql.predictions.audit_records import MeanRuleAudit
 from oner_sql.predictions.confusion import CONFUSION_FIGURES
 from oner_sql.predictions.evaluation import Evaluation
 from oner_sql.predictions.numeric import NumericPredictor
+from oner_sql.predictions.predictor import Fields
 from oner_sql.predictions.records import Bin, MeanBin, MeanFold, MeanRule, Rule
 from oner_sql.predictions.words import FigureSpec, RuleSet
 from oner_sql.rules.nodes import Leaf
@@ -182,11 +183,11 @@ class MeanPredictor(NumericPredictor):
         return float(_ROW_RANGE * (self.stats.squares / self.stats.weight) ** 0.5)
 
     def _rule_audit(
-        self, common: RuleAudit, position: int, labelled: Sums, hit_rate: float | None
+        self, common: Fields, position: int, labelled: Sums, hit_rate: float | None
     ) -> MeanRuleAudit:
         mean = None if hit_rate is None else hit_rate + float(self.averages[position])
         trained = self.all_rules[position].mean
-        return MeanRuleAudit(**vars(common), mean=mean, training_mean=trained)
+        return MeanRuleAudit(**common, mean=mean, training_mean=trained)
 
     @classmethod
     def check_stats(cls, leaf: Leaf, target: Target) -> None:

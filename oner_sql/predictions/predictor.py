@@ -1,7 +1,7 @@
 """The base of every kind of prediction."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self
@@ -13,7 +13,7 @@ from oner_sql.display.formats import amount, whole
 from oner_sql.errors import InputError
 from oner_sql.metrics import drift, gains
 from oner_sql.metrics.arithmetic import Formula
-from oner_sql.metrics.gains import Group
+from oner_sql.metrics.gains import PredictionGroup
 from oner_sql.metrics.measures import (
     Aggregate,
     Measure,
@@ -42,6 +42,8 @@ from oner_sql.splitting.criteria import Criterion
 # These are Any, as each kind of prediction narrows them to its own types.
 OwnSums = Any
 OwnStats = Any
+# The fields of a record that every kind has.
+Fields = Mapping[str, Any]
 
 RULES_SHOWN = 18
 # A table of rules may run this far past its limit, for the groups that stand apart.
@@ -182,7 +184,7 @@ class Predictor(Words):
     def _rule(self, position: int) -> Rule:
         """Return a segment's rule, from `_rule_fields` and this kind's own figures."""
 
-    def _rule_fields(self, position: int) -> dict[str, Any]:
+    def _rule_fields(self, position: int) -> Fields:
         segment = self.partition.segments[position]
         prediction, stats, _, _ = self.outcomes[position]
         return {
@@ -318,13 +320,15 @@ class Predictor(Words):
         return replace(together, folds=tuple(folds))
 
     @classmethod
-    def _groups(cls, tested: Sequence[tuple[Self, Sums]]) -> tuple[Group, ...]:
+    def _groups(cls, tested: Sequence[tuple[Self, Sums]]) -> tuple[PredictionGroup, ...]:
         """Return the tested rows by their predicted rate or mean."""
         found = []
         for predictor, sums in tested:
             for position in np.flatnonzero(sums.weight).tolist():
                 predicted = float(predictor.averages[position])
-                found.append(Group(predicted, predictor._observed(sums[position], predicted)))
+                found.append(
+                    PredictionGroup(predicted, predictor._observed(sums[position], predicted))
+                )
         return gains.merged(found)
 
     @abstractmethod
@@ -365,31 +369,44 @@ class Predictor(Words):
     def audit(self, value: Value, labelled: Sums, rows: Array) -> GroupAudit:
         """Return the audit of the rows with one value of `by`. `rows` has the unlabelled too."""
         segments = self._segment_table(labelled, rows)
-        weight = segments.observed.labelled_weight
-        hit_rates = segments.observed.hits / np.where(weight > 0, weight, np.nan)
-        audits = []
+        figures = {name: each.of(segments) for name, each in self.gated_figures.items()}
+        common = {
+            "value": value,
+            "rules": tuple(self._rule_audits(segments, labelled, rows)),
+            "rows": int(rows.sum()),
+            "reached": self.measure.of(segments),
+            **figures,
+        }
+        return self._group_audit(common, segments)
+
+    def _rule_audits(
+        self, segments: SegmentTable, labelled: Sums, rows: Array
+    ) -> Iterator[RuleAudit]:
+        observed = segments.observed
         for i, rule in enumerate(self.all_rules):
-            common = RuleAudit(
-                rule_number=i + 1,
-                rule_condition=rule.condition,
-                prediction=rule.prediction,
-                row_count=int(rows[i]),
-                row_share=float(segments.row_share[i]),
-                labelled=int(segments.observed.labelled[i]),
-                training_rows=rule.rows,
-                training_share=float(segments.trained.training_share[i]),
-            )
-            hit_rate = float(hit_rates[i]) if weight[i] else None
-            audits.append(self._rule_audit(common, i, labelled, hit_rate))
-        figures: dict[str, Any] = {k: each.of(segments) for k, each in self.gated_figures.items()}
-        reached = self.measure.of(segments)
-        return GroupAudit(value, tuple(audits), int(rows.sum()), **figures, reached=reached)
+            common = {
+                "rule_number": i + 1,
+                "rule_condition": rule.condition,
+                "prediction": rule.prediction,
+                "row_count": int(rows[i]),
+                "row_share": float(segments.row_share[i]),
+                "labelled": int(observed.labelled[i]),
+                "training_rows": rule.rows,
+                "training_share": float(segments.trained.training_share[i]),
+            }
+            weight = observed.labelled_weight[i]
+            hit_rate = float(observed.hits[i] / weight) if weight else None
+            yield self._rule_audit(common, i, labelled, hit_rate)
+
+    def _group_audit(self, common: Fields, segments: SegmentTable) -> GroupAudit:
+        """Return a group's audit, from the fields that all kinds have and any of this kind's."""
+        return GroupAudit(**common)
 
     @abstractmethod
     def _rule_audit(
-        self, common: RuleAudit, position: int, labelled: Sums, hit_rate: float | None
+        self, common: Fields, position: int, labelled: Sums, hit_rate: float | None
     ) -> RuleAudit:
-        """Return a rule's audit with this kind's figures. `hit_rate` is `hits` per unit weight."""
+        """Return the same for a rule. `hit_rate` is its `hits` for each unit of weight."""
 
     # Checks on a saved leaf. Each raises ValueError with what is wrong.
 

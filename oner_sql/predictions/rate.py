@@ -13,11 +13,12 @@ from oner_sql.metrics import paired
 from oner_sql.metrics.measures import AUC, Measure, Measurement
 from oner_sql.metrics.paired import PairedGroups
 from oner_sql.metrics.sums import Sums
-from oner_sql.predictions.audit_records import RateRuleAudit, RuleAudit
+from oner_sql.predictions.audit_records import RateRuleAudit
 from oner_sql.predictions.class_target import ClassTargetPredictor
 from oner_sql.predictions.confusion import CONFUSION_FIGURES, ConfusionEvaluation
 from oner_sql.predictions.evaluation import Evaluation
 from oner_sql.predictions.numeric import NumericPredictor
+from oner_sql.predictions.predictor import Fields
 from oner_sql.predictions.records import RateFold, Rule
 from oner_sql.predictions.rule_groups import RuleGroup
 from oner_sql.predictions.words import RuleSet
@@ -105,10 +106,10 @@ class RatePredictor(NumericPredictor, ClassTargetPredictor):
         return paired.variance_in_strata(after - before, is_positive.astype(int), 1.0, groups)
 
     def _rule_audit(
-        self, common: RuleAudit, position: int, labelled: Sums, hit_rate: float | None
+        self, common: Fields, position: int, labelled: Sums, hit_rate: float | None
     ) -> RateRuleAudit:
         trained = self.all_rules[position].rate
-        return RateRuleAudit(**vars(common), rate=hit_rate, training_rate=trained)
+        return RateRuleAudit(**common, rate=hit_rate, training_rate=trained)
 
     # Words
 

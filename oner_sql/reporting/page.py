@@ -2,13 +2,17 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from oner_sql.display import html
 from oner_sql.display.blocks import Block, Table, remarks
+from oner_sql.display.charts import MosaicChart, TreeChart
 from oner_sql.display.formats import amount, joined, label
+from oner_sql.predictions import Predictor
 from oner_sql.reporting import charting, model_text
 from oner_sql.results.audit import Audit
 from oner_sql.results.fit import Fit
+from oner_sql.results.tree import Tree
 from oner_sql.rules.target import Target
 
 _COLUMNS_SHOWN = 25
@@ -24,40 +28,64 @@ def table_to_show(source: object) -> str:
     return source if isinstance(source, str) and _TABLE_NAME.fullmatch(source) else "your_table"
 
 
-def report(fit: Fit, sql: Sequence[tuple[str, str]], audit: Audit | None) -> str:
-    """Return the page. `sql` holds statements to copy, each with its title."""
-    tree, predictor = fit.tree, fit.tree.predictor
-    features = [feature.name for feature in tree.partition.features]
-    evaluation = fit.holdout if audit is None else audit.evaluation
+class Section(NamedTuple):
+    """The part of the page that is about one partition's segments."""
+
+    predictor: Predictor
+    rules: Sequence[Block]
+    # The class that weights of evidence are for, if the rules show them.
+    evidence_class: str | None
+    # At most one of these is drawn.
+    mosaic: MosaicChart | None
+    diagram: TreeChart | None
+    stages: Sequence[Block]
+
+
+def section_of(tree: Tree, stages: Sequence[Block] = ()) -> Section:
+    rules = model_text.rules(tree)
+    mosaic = charting.mosaic(tree)
+    diagram = None
+    if mosaic is None and tree.partition.features:
+        diagram = charting.tree_chart(tree, _PAGE_LEAVES)
+    evidence_class = _evidence_class(rules[0], tree.target)
+    return Section(tree.predictor, rules, evidence_class, mosaic, diagram, stages)
+
+
+def of_tree(fit: Fit, sql: Sequence[tuple[str, str]], audit: Audit | None) -> str:
+    """Return the page of a model that is one tree, and so has one section and one audit."""
+    section = section_of(fit.tree, list(model_text.stages(fit)))
+    return report(fit, [section], [] if audit is None else [audit], sql)
+
+
+def report(
+    fit: Fit, sections: Sequence[Section], audits: Sequence[Audit], sql: Sequence[tuple[str, str]]
+) -> str:
+    """Return the page. The first audit is of the model's own predictions. `sql` has titles."""
+    predictor = fit.tree.predictor
+    features = [feature.name for feature in predictor.partition.features]
+    evaluation = audits[0].evaluation if audits else fit.holdout
     tested = predictor.training if evaluation is None else evaluation
     has_gains = predictor.is_numeric and len(tested.groups) > 1
-    mosaic = charting.mosaic(tree)
-    has_diagram = mosaic is None and bool(features)
-    rules = model_text.rules(tree)
     return html.render(
         "report",
         fit=fit,
         predictor=predictor,
-        subject=predictor.subject(tree.target),
+        subject=predictor.subject(predictor.target),
         features=features,
         feature=joined(features, _FEATURES_NAMED),
         measure=predictor.training_measure,
         headline=list(model_text.headline(fit)),
         cards=list(_cards(fit)),
         warnings=list(model_text.warnings(fit)),
-        rules=rules,
-        evidence_class=_evidence_class(rules[0], tree.target),
-        stages=list(model_text.stages(fit)),
         legend=predictor.legend(),
-        mosaic=mosaic,
-        diagram=charting.tree_chart(tree, _PAGE_LEAVES) if has_diagram else None,
+        sections=sections,
         profile=charting.profile(fit),
         ranking=fit.ranking[:_COLUMNS_SHOWN],
         estimate=model_text.ESTIMATE,
         remarks=list(remarks({}, fit.left_out, fit.notes)),
         evaluation=evaluation,
         gains=tested if has_gains else None,
-        audit=audit,
+        audits=audits,
         sql=sql,
     )
 

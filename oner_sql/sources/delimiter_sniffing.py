@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from oner_sql.sources import record_kinds
 from oner_sql.sources.csv_records import (
     WHITESPACE,
-    Record,
+    CsvRecord,
     common_width,
     stripped_records,
     without_blanks,
@@ -59,7 +59,7 @@ def _score(delimiter: str, lines: Sequence[str], usage: Usage) -> int:
 
 
 def _whitespace_score(
-    lines: Sequence[str], records: Sequence[Record], agreeing: int, usage: Usage
+    lines: Sequence[str], records: Sequence[CsvRecord], agreeing: int, usage: Usage
 ) -> int:
     """Return the score of whitespace, which needs more proof than the other delimiters."""
     rows_below_first = len(records) - 1
@@ -78,7 +78,7 @@ def _whitespace_score(
     return agreeing
 
 
-def _has_one_column_header(records: Sequence[Record], usage: Usage) -> bool:
+def _has_one_column_header(records: Sequence[CsvRecord], usage: Usage) -> bool:
     """Return whether the first record is one field that names the only column, and is no title."""
     first, *rest = records
     if len(first) != 1 or not rest:

@@ -7,7 +7,7 @@ from oner_sql.errors import InputError, quoted
 from oner_sql.schema.access import Access
 from oner_sql.sources import record_kinds
 from oner_sql.sources.csv_records import (
-    Record,
+    CsvRecord,
     common_width,
     count_filled,
     is_blank,
@@ -29,7 +29,7 @@ class TableStart:
 
 
 def sniff_start(
-    file: TextFile, records: Sequence[Record], access: Access, usage: Usage
+    file: TextFile, records: Sequence[CsvRecord], access: Access, usage: Usage
 ) -> TableStart:
     """Return the start of the table among a file's first records."""
     skip = 0 if access.skip is None else access.skip
@@ -60,15 +60,17 @@ def sniff_start(
     return TableStart(header, is_header=True)
 
 
-def _names_numeric_column(records: Sequence[Record], index: int) -> bool:
+def _names_numeric_column(records: Sequence[CsvRecord], index: int) -> bool:
     return record_kinds.has_word_above_numbers(records[index], records[index + 1 :])
 
 
-def _is_data(records: Sequence[Record], index: int) -> bool:
+def _is_data(records: Sequence[CsvRecord], index: int) -> bool:
     return record_kinds.is_data(records[index], without_blanks(records[index + 1 :]))
 
 
-def _header_index(records: Sequence[Record], candidates: Sequence[int], width: int) -> int | None:
+def _header_index(
+    records: Sequence[CsvRecord], candidates: Sequence[int], width: int
+) -> int | None:
     """Return the index of the first record that names every column in use.
 
     Failing that, return that of the very first record, if it names most of them.
@@ -90,5 +92,5 @@ def _header_index(records: Sequence[Record], candidates: Sequence[int], width: i
     return None
 
 
-def _filled_positions(record: Record) -> set[int]:
+def _filled_positions(record: CsvRecord) -> set[int]:
     return {i for i, field in enumerate(record) if field}

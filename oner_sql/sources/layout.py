@@ -11,7 +11,7 @@ from oner_sql.schema.access import Access
 from oner_sql.sources import record_kinds
 from oner_sql.sources.csv_records import (
     WHITESPACE,
-    Record,
+    CsvRecord,
     not_csv,
     raw_records,
     stripped_records,
@@ -41,7 +41,7 @@ class NonDataReason(StrEnum):
 class NonDataRecord:
     """A non-data record is one that is left out wherever it stands below the header."""
 
-    fields: Record
+    fields: CsvRecord
     reason: NonDataReason
 
 
@@ -100,10 +100,10 @@ class _FileEnds:
     """A file's ends are its first and last records, as one delimiter splits them."""
 
     delimiter: str
-    first: list[Record]
+    first: list[CsvRecord]
     # The first records again, with any spaces around their fields.
-    first_raw: list[Record]
-    last: list[Record]
+    first_raw: list[CsvRecord]
+    last: list[CsvRecord]
 
 
 def sniff_layout(file: TextFile, access: Access, usage: Usage) -> Layout:
@@ -135,7 +135,7 @@ def _first_lines(file: TextFile, count: int) -> list[str]:
     return lines
 
 
-def _last_records(file: TextFile, delimiter: str) -> list[Record]:
+def _last_records(file: TextFile, delimiter: str) -> list[CsvRecord]:
     with file.path.open("rb") as data:
         data.seek(max(file.path.stat().st_size - _TAIL_BYTES, 0))
         lines = data.read().splitlines()[-_SAMPLE_LINES:]
@@ -200,7 +200,7 @@ def _layout_without_header(ends: _FileEnds, lines: Sequence[str], start: TableSt
     )
 
 
-def _without_trailing_delimiters(header: Record, rows: Sequence[Record]) -> Record:
+def _without_trailing_delimiters(header: CsvRecord, rows: Sequence[CsvRecord]) -> CsvRecord:
     """Return a header without the blank names at its end that the first row has no field for."""
     row_width = len(rows[0]) if rows else 0
     names = list(header)
@@ -209,7 +209,7 @@ def _without_trailing_delimiters(header: Record, rows: Sequence[Record]) -> Reco
     return names
 
 
-def _footer(ends: _FileEnds, rows: Sequence[Record], width: int) -> list[Record]:
+def _footer(ends: _FileEnds, rows: Sequence[CsvRecord], width: int) -> list[CsvRecord]:
     if width == 1:  # a note cannot be told from a value
         return []
     return record_kinds.footer(ends.last, rows)
@@ -226,7 +226,7 @@ def _is_padded(ends: _FileEnds, lines: Sequence[str], start: TableStart) -> bool
     return first_characters == {" "} and f"{ends.delimiter} " in "".join(lines)
 
 
-def _has_outer_spaces(records: Sequence[Record]) -> bool:
+def _has_outer_spaces(records: Sequence[CsvRecord]) -> bool:
     return any(field != field.strip() for record in records for field in record)
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from oner_sql.engines.embedded import EmbeddedEngine
 from oner_sql.errors import InputError, quoted
 from oner_sql.sources import record_kinds
-from oner_sql.sources.csv_records import Record, stripped_records
+from oner_sql.sources.csv_records import CsvRecord, stripped_records
 from oner_sql.sources.layout import CsvFile, NonDataReason
 from oner_sql.sources.local_files import not_utf8
 from oner_sql.sql import file_scans
@@ -66,12 +66,12 @@ class CsvNonDataRows:
         listed = [record for file in self.files for record in file.layout.non_data]
         return [each.reason for each in listed if each.reason is not NonDataReason.REPEATED_HEADER]
 
-    def _rejected_records(self, file: CsvFile) -> list[Record]:
+    def _rejected_records(self, file: CsvFile) -> list[CsvRecord]:
         """Return the lines that DuckDB rejected. Raise if there are many, or one may be data."""
         sql = file_scans.rejects_statement(
             self.engine.writer, file.rejects_id, limit=_MAX_REJECTED_LINES + 1
         )
-        records: list[Record] = []
+        records: list[CsvRecord] = []
         for line_number, error_type, line in self.engine.rows(sql):
             where = f"line {line_number} of {file.text}"
             if "ENCODING" in error_type:
@@ -88,11 +88,11 @@ class CsvNonDataRows:
         return records
 
 
-def _is_listed(record: Record, file: CsvFile) -> bool:
+def _is_listed(record: CsvRecord, file: CsvFile) -> bool:
     return any(record == listed.fields for listed in file.layout.non_data)
 
 
-def _is_text_line(record: Record, file: CsvFile) -> bool:
+def _is_text_line(record: CsvRecord, file: CsvFile) -> bool:
     """Return whether a rejected line is a comment or a note."""
     if record[0].startswith("#"):
         return True

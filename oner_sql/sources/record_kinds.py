@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 
 from oner_sql.schema.spellings import MISSING_WORDS
-from oner_sql.sources.csv_records import Record, count_filled, is_blank
+from oner_sql.sources.csv_records import CsvRecord, count_filled, is_blank
 
 # A column is numeric if it has more than this many numbers for each word.
 _NUMBERS_PER_WORD = 4
@@ -36,7 +36,7 @@ def _has_word(fields: Iterable[str]) -> bool:
     return any(map(_is_word, fields))
 
 
-def _column(rows: Sequence[Record], position: int) -> list[str]:
+def _column(rows: Sequence[CsvRecord], position: int) -> list[str]:
     return [row[position] for row in rows if position < len(row)]
 
 
@@ -46,22 +46,22 @@ def _is_numeric(column: Sequence[str]) -> bool:
     return len(numbers) > _NUMBERS_PER_WORD * len(words)
 
 
-def _fields_above_numbers(record: Record, rows: Sequence[Record]) -> list[str]:
+def _fields_above_numbers(record: CsvRecord, rows: Sequence[CsvRecord]) -> list[str]:
     """Return the record's fields in those columns where the rows hold numbers."""
     return [field for i, field in enumerate(record) if _is_numeric(_column(rows, i))]
 
 
-def _recurring_fields(record: Record, rows: Sequence[Record]) -> list[str]:
+def _recurring_fields(record: CsvRecord, rows: Sequence[CsvRecord]) -> list[str]:
     """Return the record's fields that some row also has, in the same column."""
     return [field for i, field in enumerate(record) if field and field in _column(rows, i)]
 
 
-def has_word_above_numbers(record: Record, rows: Sequence[Record]) -> bool:
+def has_word_above_numbers(record: CsvRecord, rows: Sequence[CsvRecord]) -> bool:
     """Return whether a record has a word above a numeric column, as a header would."""
     return _has_word(_fields_above_numbers(record, rows))
 
 
-def is_data(record: Record, rows: Sequence[Record]) -> bool:
+def is_data(record: CsvRecord, rows: Sequence[CsvRecord]) -> bool:
     """Return whether a first record is too like the rows below it to be their header."""
     rows = [row for row in rows if row != record]
     if has_word_above_numbers(record, rows):
@@ -82,7 +82,7 @@ def _could_be_names(numbers: list[str]) -> bool:
     return all(map(str.isdecimal, numbers)) and numbers == sorted(set(numbers), key=int)
 
 
-def is_units(record: Record, rows: Sequence[Record], nulls: Collection[str]) -> bool:
+def is_units(record: CsvRecord, rows: Sequence[CsvRecord], nulls: Collection[str]) -> bool:
     """Return whether a record gives the units of the rows below it.
 
     Such a record has words and no number above the numeric columns, and no word that recurs.
@@ -99,12 +99,12 @@ def is_units(record: Record, rows: Sequence[Record], nulls: Collection[str]) -> 
     return len(units) > 1
 
 
-def is_note(record: Record) -> bool:
+def is_note(record: CsvRecord) -> bool:
     """Return whether a record has a comment or a sentence in its first field, and nothing else."""
     return count_filled(record) == 1 and _NOTE.fullmatch(record[0]) is not None
 
 
-def footer(last_records: Sequence[Record], first_rows: Sequence[Record]) -> list[Record]:
+def footer(last_records: Sequence[CsvRecord], first_rows: Sequence[CsvRecord]) -> list[CsvRecord]:
     """Return the totals and notes that end a file, from the bottom up."""
     # If the first column holds sentences, one at the end may be a row with missing values.
     data_has_prose = any(_NOTE.fullmatch(row[0]) for row in first_rows if count_filled(row) > 1)
@@ -123,12 +123,12 @@ def footer(last_records: Sequence[Record], first_rows: Sequence[Record]) -> list
     return found
 
 
-def _stands_apart(record: Record, above: Record) -> bool:
+def _stands_apart(record: CsvRecord, above: CsvRecord) -> bool:
     """Return whether a record is a lone word after a blank line."""
     return count_filled(record) == 1 and is_blank(above) and _is_word(record[0])
 
 
-def _is_totals(record: Record, others: Sequence[Record]) -> bool:
+def _is_totals(record: CsvRecord, others: Sequence[CsvRecord]) -> bool:
     """Return whether a record's only word is a label such as Total, which does not recur."""
     filled = [field for field in record if field]
     if not filled:

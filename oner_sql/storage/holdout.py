@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from oner_sql.metrics.gains import Group
+from oner_sql.metrics.gains import PredictionGroup
 from oner_sql.predictions import Predictor
 from oner_sql.predictions.evaluation import Evaluation
 from oner_sql.predictions.numeric import LARGEST_AVERAGE
@@ -24,7 +24,7 @@ class _SavedHoldout:
     roc_areas: tuple[Finite | None, ...]
     predicts: str = "class"
     positive: Count = 0
-    groups: tuple[Group, ...] = ()
+    groups: tuple[PredictionGroup, ...] = ()
     is_balanced: bool = False
     unlabelled: Count = 0
     folds: tuple[()] = ()
