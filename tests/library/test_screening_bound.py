@@ -67,10 +67,8 @@ class Case:
     def true_gain(self, column, shape):
         """Return the most that any split of that shape gains in the table, before any charge."""
         values = COLUMNS[column]
-        if shape == "binary":
-            groupings = [values < cut for cut in range(1, VALUES)]
-        else:
-            groupings = [values]
+        in_two = [values < cut for cut in range(1, VALUES)]
+        groupings = in_two if shape == "binary" else [values]
         left = min(
             sum(self.loss(TARGET[groups == group]) for group in np.unique(groups))
             for groups in groupings
