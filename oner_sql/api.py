@@ -226,6 +226,8 @@ def _opened_source(
     fold_columns = [] if plan is None else plan.columns
     usage = roles.usage_of(options, target, fold_columns, has_target)
     with opened(source, access, replace(usage, schema_only=schema_only), options.where) as table:
-        setup = roles.assign(table, options, target, fold_columns, has_target, look=not schema_only)
+        setup = roles.assign_roles(
+            table, options, target, fold_columns, has_target, may_scan=not schema_only
+        )
         applicability.check_columns(options, setup)
         yield table, setup

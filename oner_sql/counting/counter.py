@@ -70,7 +70,7 @@ class RowCounter:
             result = self._parse(statement, arrays)
             if result is None:
                 raise SourceChangedError
-            self._record_or_check_totals(result.by_node(self.rows.nodes))
+            self._record_or_check_totals(result.by_node(self.rows.node_count))
         assert self.known_totals is not None
         return self.known_totals
 
@@ -105,8 +105,8 @@ class RowCounter:
     def _batches(self, requests: Sequence[Request]) -> list[list[int]]:
         dialect = self.engine.dialect
         if self._stacks_columns:
-            return batches.for_stacked_statements(requests, dialect, self.rows.nodes)
-        groups_per_cell = self.rows.nodes * len(self.folds) * len(self.classes)
+            return batches.for_stacked_statements(requests, dialect, self.rows.node_count)
+        groups_per_cell = self.rows.node_count * len(self.folds) * len(self.classes)
         return batches.for_grouped_statements(requests, dialect.pack_groups / groups_per_cell)
 
     def _statement(self, requests: Sequence[Request]) -> Statement:
@@ -122,7 +122,7 @@ class RowCounter:
     def _row_limit(self, requests: Sequence[Request]) -> int:
         """Return one more row than the requests allow, so that a column of names is cut short."""
         cells = sum(request.allowed + _SPARE_CELLS for request in requests) if requests else 1
-        nodes = self.rows.nodes
+        nodes = self.rows.node_count
         if self.rows.node is not None:
             nodes += 1  # for the rows that are in no node
         return min(cells * nodes * len(self.folds) * len(self.classes) + 1, _MAX_LIMIT)
@@ -156,7 +156,7 @@ class RowCounter:
         self, request: Request, cell_columns: CellColumns, result: CountResult
     ) -> list[ColumnCounts] | None:
         """Return a request's counts in each node, or None if a node has too many cells."""
-        by_node = result.by_node(self.rows.nodes)
+        by_node = result.by_node(self.rows.node_count)
         if not request.partial and self.rows.sample_limit is None:
             self._record_or_check_totals(by_node)
 

@@ -97,15 +97,17 @@ class ColumnCounts:
         """Return the rows in each cell."""
         return np.bincount(self.entries.slot, self.entries.rows)[: len(self.low)]
 
-    def histogram(self, held_out: int | None = None, tested: bool = False) -> Histogram:
-        """Return the histogram of all the rows, or of those outside the fold that is `held_out`.
+    def histogram(self, held_out: int | None = None) -> Histogram:
+        """Return the histogram of all the rows, or of those outside the fold that is `held_out`."""
+        if held_out is None:
+            return self._histogram_of(self.entries)
+        return self._histogram_of(self.entries.take(np.flatnonzero(self.entries.fold != held_out)))
 
-        If `tested`, it is the histogram of the rows inside that fold instead.
-        """
-        entries = self.entries
-        if held_out is not None:
-            is_wanted = entries.fold == held_out if tested else entries.fold != held_out
-            entries = entries.take(np.flatnonzero(is_wanted))
+    def fold_histogram(self, fold: int) -> Histogram:
+        """Return the histogram of the rows in one fold."""
+        return self._histogram_of(self.entries.take(np.flatnonzero(self.entries.fold == fold)))
+
+    def _histogram_of(self, entries: Entries) -> Histogram:
         sums = entries.sums_by(entries.slot, len(self.low) + self._other_slots)
         return Histogram(self.column, self.ordered, self.low, self.high, self.special, sums)
 

@@ -23,7 +23,7 @@ from oner_sql.schema.columns import Column, Kind
 from oner_sql.sql import folds
 from oner_sql.sql.folds import Folding, FoldScheme, HoldoutScheme, KFoldScheme
 from oner_sql.sql.relations import Scan
-from oner_sql.sql.writer import Node
+from oner_sql.sql.writer import Expression
 
 # A holdout's share is rounded to four decimals, and must leave rows on both sides.
 _MIN_HOLDOUT = 0.0001
@@ -189,7 +189,7 @@ def _by_hash_of_features(
 
 
 def _fold_totals_if_even(
-    counter: RowCounter, scheme: FoldScheme, integers: Sequence[Node]
+    counter: RowCounter, scheme: FoldScheme, integers: Sequence[Expression]
 ) -> Sums | None:
     """Count the rows by hash bucket. Return each fold's sums, or None if the hash is uneven."""
     folding = folds.by_bucket(scheme, integers)
@@ -215,7 +215,7 @@ def _columns_to_hash(profile: Profile) -> Iterator[list[Column]]:
     if columns and columns[0].kind in _FINE_KINDS:
         yield columns[:1]
         already_tried = 1
-    profile.look([column for column in columns if column.kind is Kind.INTEGER])
+    profile.inspect([column for column in columns if column.kind is Kind.INTEGER])
     row_numbers = [column for column in columns if column in profile.row_numbers]
     if row_numbers:
         yield row_numbers[:1]
@@ -225,10 +225,10 @@ def _columns_to_hash(profile: Profile) -> Iterator[list[Column]]:
         yield columns[:_MAX_HASHED_COLUMNS]
 
 
-def _as_integers(profile: Profile, columns: Sequence[Column]) -> list[Node]:
+def _as_integers(profile: Profile, columns: Sequence[Column]) -> list[Expression]:
     """Return an integer expression for each of the columns that can be hashed."""
     # A float is scaled by its range.
-    profile.look([column for column in columns if column.kind is Kind.FLOAT])
+    profile.inspect([column for column in columns if column.kind is Kind.FLOAT])
     integers = []
     for column in columns:
         integer = folds.as_integer(profile.engine.writer, column, profile.ends.get(column))
@@ -238,7 +238,10 @@ def _as_integers(profile: Profile, columns: Sequence[Column]) -> list[Node]:
 
 
 def _by_hash(
-    counter: RowCounter, scheme: FoldScheme, columns: Sequence[Column], integers: Sequence[Node]
+    counter: RowCounter,
+    scheme: FoldScheme,
+    columns: Sequence[Column],
+    integers: Sequence[Expression],
 ) -> RowCounter:
     hashes_text = any(column.kind is Kind.TEXT for column in columns)
     folding = folds.by_hash(scheme, integers, costly=hashes_text)

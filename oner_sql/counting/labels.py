@@ -15,7 +15,7 @@ from oner_sql.schema.columns import Column, Kind, Ordinal
 from oner_sql.splitting.weights import WeightScale
 from oner_sql.sql import profiling, row_keys
 from oner_sql.sql.relations import Scan
-from oner_sql.sql.writer import Node, Writer
+from oner_sql.sql.writer import Expression, Writer
 
 # The result has room for NULL and NaN, and for one label more to show that there are too many.
 _SPARE_LABELS = 3
@@ -54,7 +54,12 @@ class _WeightSummary(NamedTuple):
 
 
 def statement(
-    writer: Writer, scan: Scan, label: Node, most: int, weight: Column | None, ranged: Column | None
+    writer: Writer,
+    scan: Scan,
+    label: Expression,
+    most: int,
+    weight: Column | None,
+    ranged: Column | None,
 ) -> str:
     """Return the statement that `count_labels` sends."""
     value = None if ranged is None else writer.value(ranged)
@@ -66,7 +71,7 @@ def statement(
 def count_labels(
     engine: Engine,
     scan: Scan,
-    label: Node,
+    label: Expression,
     kind: Kind,
     most: int,
     weight: Column | None = None,

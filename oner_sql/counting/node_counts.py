@@ -6,11 +6,17 @@ from typing import TypeAlias
 
 import numpy as np
 
-from oner_sql.counting import identifiers, zoom
+from oner_sql.counting import identifiers
 from oner_sql.counting.counter import RowCounter
 from oner_sql.counting.counts import ColumnCounts
 from oner_sql.counting.profile import Profile
-from oner_sql.counting.zoom import Refinement
+from oner_sql.counting.refinement import (
+    Refinement,
+    cells_across_cuts,
+    coarse_cells,
+    may_have_few_values,
+    refining_request,
+)
 from oner_sql.errors import SourceChangedError
 from oner_sql.predictions import PREDICTORS
 from oner_sql.schema import limits
@@ -57,7 +63,7 @@ class NodeCounts:
     def fetch(self, columns: Sequence[Column]) -> None:
         """Count the columns that are not yet counted, or set aside those that prove of no use."""
         profile = self.profile
-        profile.look(columns)
+        profile.inspect(columns)
         new = [
             column
             for column in columns
@@ -91,7 +97,7 @@ class NodeCounts:
         """Count some cells again more finely, and replace them with the finer cells."""
         groups = _group_into_requests(refinements)
         requests = [
-            zoom.refining_request(self.by_column[column][0], by_node) for column, by_node in groups
+            refining_request(self.by_column[column][0], by_node) for column, by_node in groups
         ]
         results = self.counter.count(requests, "Zooming in")
         for (column, by_node), finer in zip(groups, results, strict=True):
@@ -102,7 +108,7 @@ class NodeCounts:
                 _check_same_rows(counts[node], refinement, finer[node])
                 counts[node] = counts[node].refined(refinement.replaced, finer[node])
 
-    def separate(self, cuts: Mapping[ColumnInNode, Sequence[Ordinal]]) -> set[ColumnInNode]:
+    def split_cells_at(self, cuts: Mapping[ColumnInNode, Sequence[Ordinal]]) -> set[ColumnInNode]:
         """Split the cells that have a cut inside them, and return where there were any."""
         changed: set[ColumnInNode] = set()
         pending = [key for key in cuts if len(cuts[key]) > 0 and self.at(key).pooled.any()]
@@ -110,7 +116,7 @@ class NodeCounts:
         while pending:
             refinements = {}
             for key in pending:
-                refinement = zoom.cells_across_cuts(self.at(key), cuts[key])
+                refinement = cells_across_cuts(self.at(key), cuts[key])
                 if refinement is not None:
                     refinements[key] = refinement
             self.refine(refinements)
@@ -144,14 +150,14 @@ class NodeCounts:
         refinements = {}
         for key in keys:
             histogram = self.at(key).histogram()
-            refinement = zoom.coarse_cells(histogram, criterion, method, self.profile.rows)
+            refinement = coarse_cells(histogram, criterion, method, self.profile.rows)
             if refinement is not None:
                 refinements[key] = refinement
         return refinements
 
     def _count_few_values_exactly(self, columns: Sequence[Column]) -> None:
         """Count by value the columns whose cells suggest that they have few distinct values."""
-        few = [column for column in columns if zoom.may_have_few_values(self.by_column[column][0])]
+        few = [column for column in columns if may_have_few_values(self.by_column[column][0])]
         self._count_by_value(few, limits.EXACT_VALUES)
 
     def _count_by_value(self, columns: Sequence[Column], max_values: int) -> None:

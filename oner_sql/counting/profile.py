@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
-from oner_sql.counting import identifiers, zoom
+from oner_sql.counting import identifiers, refinement
 from oner_sql.counting.roles import Roles, Treatment
 from oner_sql.engines.base import Engine
 from oner_sql.errors import InputError, quoted
@@ -17,7 +17,7 @@ from oner_sql.splitting.reasons import too_many_levels
 from oner_sql.sql import profiling
 from oner_sql.sql.counting import Request
 from oner_sql.sql.relations import Scan
-from oner_sql.sql.writer import Node
+from oner_sql.sql.writer import Expression
 
 # A column's lowest and highest finite value.
 Ends: TypeAlias = tuple[Ordinal, Ordinal]
@@ -84,7 +84,7 @@ class Profile:
         """Whether numeric columns are tested for being row counters or keys."""
         return self.rows >= identifiers.MIN_ROWS and not self.roles.features_are_named
 
-    def look(self, columns: Sequence[Column]) -> None:
+    def inspect(self, columns: Sequence[Column]) -> None:
         """Profile those of the columns that are new, and set aside any that are of no use."""
         new = [column for column in columns if column not in self._seen]
         self._seen.update(new)
@@ -104,7 +104,7 @@ class Profile:
             self._refuse_too_many_values(new)
 
     def statements(self, columns: Sequence[Column]) -> list[str]:
-        """Return the statements that `look` would begin with, without sending them."""
+        """Return the statements that `inspect` would begin with, without sending them."""
         plan = self._plan(columns)
         aggregates = self._aggregates(plan)
         statements = profiling.aggregate_statements(self.engine.writer, self.scan, aggregates)
@@ -116,7 +116,7 @@ class Profile:
         """Set a column aside, so that it is not counted again."""
         self.skipped[column] = reason
 
-    def suspicion(self, column: Column, ends: Ends | None) -> str | None:
+    def identifier_reason(self, column: Column, ends: Ends | None) -> str | None:
         """Return the reason to set a column aside if its values prove distinct, or None."""
         integers = identifiers.integers_in_range(column, ends)
         if integers is None:
@@ -136,12 +136,12 @@ class Profile:
         if self.rows <= limits.EXACT_ROWS:
             return by_value
         values = by_value.expected - 1  # without the cell for missing values
-        if values <= _MAX_VALUES_PER_CELL_TO_COUNT_EXACTLY * zoom.CELLS:
+        if values <= _MAX_VALUES_PER_CELL_TO_COUNT_EXACTLY * refinement.CELLS:
             return by_value
         ends = self.ends.get(column)
         if ends is None or self.is_exact or not self.treatment.is_ordered(column):
             return by_value
-        return zoom.grid_request(column, ends, self.treatment.special.get(column, []))
+        return refinement.grid_request(column, ends, self.treatment.special.get(column, []))
 
     def request_by_value(self, column: Column, rows: int) -> Request:
         """Return how to count every value of a column in so many rows."""
@@ -205,8 +205,8 @@ class Profile:
             ]
         return _ProfilePlan(ranged, likely_keys, probed)
 
-    def _aggregates(self, plan: _ProfilePlan) -> list[Node]:
-        """Return the aggregates of the first scan, in the order in which `look` reads them."""
+    def _aggregates(self, plan: _ProfilePlan) -> list[Expression]:
+        """Return the aggregates of the first scan, in the order in which `inspect` reads them."""
         writer = self.engine.writer
         # A plain MIN and MAX are quicker, and may be on record, but can call for a second scan.
         range_of = profiling.finite_min_and_max if self.pays_per_scan else profiling.min_and_max
@@ -282,7 +282,7 @@ class Profile:
         suspects = {}
         for column in ranged:
             if self.treatment.is_ordered(column) and column in features:
-                reason = self.suspicion(column, self.ends[column])
+                reason = self.identifier_reason(column, self.ends[column])
                 if reason is not None:
                     suspects[column] = reason
         return suspects

@@ -78,11 +78,11 @@ class _RoleNames:
 
 
 def usage_of(
-    options: Options, target: str | None, fold_columns: Sequence[str], labelled: bool
+    options: Options, target: str | None, fold_columns: Sequence[str], needs_target: bool
 ) -> LearningUsage:
     """Return how the columns will be used, as far as is known before the source is opened.
 
-    `labelled` says that there must be a target, which is the last column unless one is named.
+    `needs_target` says that there must be a target, which is the last column unless one is named.
     """
     per = _per_names(options)
     used = None
@@ -97,33 +97,33 @@ def usage_of(
     return LearningUsage(
         used=used,
         unused=(*options.exclude, *fold_columns),
-        target_is_last=labelled and target is None,
+        target_is_last=needs_target and target is None,
         categorical=(*options.categorical, *per),
         target=target,
     )
 
 
-def assign(
+def assign_roles(
     source: Source,
     options: Options,
     target: str | None,
     fold_columns: Sequence[str] = (),
-    labelled: bool = True,
-    look: bool = True,
+    needs_target: bool = True,
+    may_scan: bool = True,
 ) -> ColumnSetup:
     """Return what the options say about each of the source's columns, or raise if they conflict.
 
-    `labelled` says that there must be a target, which is the last free column unless one is named.
-    `look` allows a scan where declared types do not settle a column's kind.
+    With `needs_target`, the last free column is the target unless one is named.
+    `may_scan` allows a scan where declared types do not settle a column's kind.
     """
     names = _role_names(source, options, target, fold_columns)
-    if labelled and names.target is None:
+    if needs_target and names.target is None:
         names = replace(names, target=_default_target(source, names))
     feature_names = _feature_names(source, options, names)
 
     used_names = feature_names | names.never_features | names.never_target
     columns = [column for column in source.columns if column.name in used_names]
-    if look:
+    if may_scan:
         columns = source.engine.settle_kinds(source.scan, columns)
     used = UsedColumns(source.columns, columns, options.time_zone)
 

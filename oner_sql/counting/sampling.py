@@ -57,7 +57,7 @@ def draw(nodes: NodeCounts, columns: Sequence[Column]) -> Sample:
     totals = counter.totals.total(axis=(0, 1))
     rows_in_nodes = totals.class_rows.sum()
     weights = totals.class_weights
-    size = _sample_size(rows_in_nodes, counter.rows.nodes)
+    size = _sample_size(rows_in_nodes, counter.rows.node_count)
     rarest = np.argsort(weights, kind="stable")[:_MAX_DENSER_CLASSES]
     steps = _steps(weights, rarest, size)
 
@@ -66,7 +66,7 @@ def draw(nodes: NodeCounts, columns: Sequence[Column]) -> Sample:
     max_rows += int(weights[rarest] @ (1 / steps[rarest]))
     sample_counter = _sample_counter(counter, steps, min(max_rows, counter.size))
 
-    rows_per_node = int(size) // counter.rows.nodes
+    rows_per_node = int(size) // counter.rows.node_count
     requests = []
     for column in columns:
         request = nodes.profile.request_by_value(column, max_rows)

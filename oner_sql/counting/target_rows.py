@@ -32,7 +32,7 @@ from oner_sql.sql import profiling, row_keys
 from oner_sql.sql.counting import Rows
 from oner_sql.sql.relations import Scan
 from oner_sql.sql.targets import predicted_column
-from oner_sql.sql.writer import Node
+from oner_sql.sql.writer import Expression
 
 # Stands in for the target where columns are binned by their values alone.
 NO_TARGET = Target(Column("", Kind.INTEGER), (0,))
@@ -59,7 +59,7 @@ class TargetRows:
 class _FirstLook(NamedTuple):
     """The first statement groups the rows by a label, and may take a column's range in each."""
 
-    label: Node
+    label: Expression
     most_labels: int
     ranged: Column | None = None
 
@@ -252,7 +252,7 @@ class _TargetReader:
         return self._with_counted_classes(target, label, found, kind)
 
     def _with_counted_classes(
-        self, target: Target, label: Node, found: Labels, kind: Kind = Kind.INTEGER
+        self, target: Target, label: Expression, found: Labels, kind: Kind = Kind.INTEGER
     ) -> TargetRows:
         """Return the rows where `found` has counted the classes themselves."""
         classes = Axis(kind, {ordinal: position for position, ordinal in enumerate(found.ordinals)})
@@ -287,7 +287,7 @@ class _TargetReader:
             self.options.objective, target, self.predicted, counter, found.scale, found.unlabelled
         )
 
-    def _counter(self, found: Labels, label: Node, classes: Axis) -> RowCounter:
+    def _counter(self, found: Labels, label: Expression, classes: Axis) -> RowCounter:
         """Return a counter of the rows that have a target."""
         writer, scan = self.engine.writer, self.scan
         if found.unlabelled:

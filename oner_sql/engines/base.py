@@ -18,7 +18,7 @@ from oner_sql.sql import profiling
 from oner_sql.sql.counting import Statement
 from oner_sql.sql.dialects import Dialect
 from oner_sql.sql.relations import Scan, describe_statement
-from oner_sql.sql.writer import Node, Writer
+from oner_sql.sql.writer import Expression, Writer
 
 Row: TypeAlias = tuple[Any, ...]
 Results: TypeAlias = Generator[tuple[Statement, list[Array]], None, None]
@@ -100,7 +100,7 @@ class Engine(ABC):
         batches = [np.array(batch, dtype=np.int32).ravel() for batch in self.stream(sql)]
         return np.concatenate([np.empty(0, np.int32), *batches])
 
-    def aggregates(self, scan: Scan, aggregates: Sequence[Node]) -> list[Any]:
+    def aggregates(self, scan: Scan, aggregates: Sequence[Expression]) -> list[Any]:
         """Return each aggregate's value over a scan, in as few statements as the engine allows."""
         statements = profiling.aggregate_statements(self.writer, scan, aggregates)
         return [value for sql in statements for value in self.rows(sql)[0]]

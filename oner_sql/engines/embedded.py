@@ -21,7 +21,7 @@ from oner_sql.schema.access import Access
 from oner_sql.schema.ordinals import Array
 from oner_sql.sql.counting import Statement
 from oner_sql.sql.relations import Scan, table_name
-from oner_sql.sql.writer import Node
+from oner_sql.sql.writer import Expression
 
 # A frame or a view with more columns takes longer to bind in each statement than to copy once.
 WIDE = 200
@@ -46,7 +46,7 @@ class EmbeddedEngine(DuckDBEngine):
             connection.execute(self._settings)
             self.resources = resources.pop_all()
 
-    def _attach(self, path: Path, writable: bool) -> Node:
+    def _attach(self, path: Path, writable: bool) -> Expression:
         """Attach a database file, and return the name of its catalog.
 
         Unlike a direct connection, this can share a file that others in the process read.
@@ -75,7 +75,7 @@ class EmbeddedEngine(DuckDBEngine):
         self._frames[name] = frame
         return Scan(self.writer.name(name), costly=frame.shape[-1] > WIDE)
 
-    def stage(self, name: str, relation: Node) -> Scan:
+    def stage(self, name: str, relation: Expression) -> Scan:
         """Run a query once, and keep its rows until the engine closes."""
         table = table_name(self.writer, f"memory.main.{name}")
         self.rows(self.writer.render("engines/stage", name=table, relation=relation))

@@ -40,7 +40,7 @@ class MySQLEngine(DbapiEngine):
         BOOLEAN is TINYINT(1) here, and may hold small numbers. TIME may hold any length of time.
         """
         unsure = [column for column in columns if column.kind in _WIDER]
-        ends = [end for each in unsure for end in profiling.ends(self.writer, each, finite=False)]
+        ends = [end for each in unsure for end in profiling.min_and_max(self.writer, each)]
         settled = {}
         for position, end in enumerate(self.aggregates(scan, ends)):
             column = unsure[position // 2]

@@ -7,7 +7,7 @@ import numpy as np
 from oner_sql.errors import InputError, quoted
 from oner_sql.evaluating.evaluate import required_evaluation
 from oner_sql.evaluating.grouped_rows import GroupedRows, group_rows
-from oner_sql.metrics.stats import Z_95
+from oner_sql.metrics.contingency import Z_95
 from oner_sql.predictions import Predictor
 from oner_sql.results.comparison import Comparison
 from oner_sql.schema.columns import spell

@@ -17,7 +17,7 @@ class DryRun(NamedTuple):
     """A dry run has the statements that a fit would begin with, and what it would read in all."""
 
     statements: list[str]
-    # On engines that bill by bytes: in how many statements each column is read, zooms aside.
+    # On engines that bill by bytes: in how many statements each column is read, refinements aside.
     reads: dict[str, int]
 
 

@@ -10,7 +10,7 @@ from oner_sql.learning.growing_nodes import GrowingNode
 from oner_sql.learning.search import ColumnSearch
 from oner_sql.learning.slices import slices_of_first_split
 from oner_sql.learning.training import TrainingSet
-from oner_sql.metrics import claims, stats
+from oner_sql.metrics import claims, contingency
 from oner_sql.results.fit import Fit, Stage
 from oner_sql.results.tree import Tree
 from oner_sql.splitting.splitters.splitter import Splitter
@@ -79,7 +79,7 @@ def _balanced_alternative(
         return None
     balanced = assembling.tree_of_split(training, search, splitter, choice.best)
     baseline = 1 / np.count_nonzero(criterion.node.class_weights)
-    reduction = stats.error_reduction(criterion.ranking_score(choice.best.gain), baseline)
+    reduction = contingency.error_reduction(criterion.ranking_score(choice.best.gain), baseline)
     if reduction >= claims.USEFUL_ERROR_REDUCTION and balanced.beats_baseline:
         return balanced
     return None

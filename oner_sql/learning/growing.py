@@ -138,8 +138,8 @@ def _search_of_level(
     numbers = {node: position for position, node in enumerate(level)}
     counter = training.root.counter.regrouped(
         node=row_keys.node_number(training.source.engine.writer, _numbering_tree(root, numbers)),
-        nodes=len(level),
-        sparse=sum(node.rows for node in level) < _SPARSE_SHARE * root.rows,
+        node_count=len(level),
+        filters_by_node=sum(node.rows for node in level) < _SPARSE_SHARE * root.rows,
     )
     if root.splitter.held_out is None:
         by_node = training.predictor.sums.stacked([node.criterion.node for node in level])

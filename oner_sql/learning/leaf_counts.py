@@ -51,7 +51,7 @@ def _count_about_leaves(training: TrainingSet, tree: Tree, centres: list[float])
         deviation=row_keys.deviation_by_segment(writer, predicted, tree.partition, centres),
         terms=tuple(training.predictor.sums.terms),
         node=row_keys.segment_position(writer, tree.partition),
-        nodes=len(centres),
+        node_count=len(centres),
     )
     return counter.totals
 

@@ -11,7 +11,7 @@ from oner_sql.learning.screening import Screen
 from oner_sql.learning.search import ColumnSearch
 from oner_sql.learning.standings import Choice
 from oner_sql.learning.training import TrainingSet
-from oner_sql.metrics import significance, stats
+from oner_sql.metrics import contingency, significance
 from oner_sql.metrics.measures import roc_area
 from oner_sql.metrics.sums import ClassSums
 from oner_sql.predictions.records import Ranked
@@ -124,7 +124,7 @@ def _evidence_figures(training: TrainingSet, split: Candidate, bins: Candidate) 
     if target.evidence_for is None:
         return {}
     binned = ClassSums.of(bins.groups).against_rest(target.positive)
-    _, information_value = stats.weight_of_evidence(binned.class_rows, binned.class_weights)
+    _, information_value = contingency.weight_of_evidence(binned.class_rows, binned.class_weights)
     # Rules that predict a number put the rows in an order of their own.
     if training.predictor.is_numeric:
         area = _roc_area(ClassSums.of(split.groups).against_rest(target.positive))

@@ -51,7 +51,7 @@ class Screen:
     def __init__(self, counts: NodeCounts, columns: Sequence[Column]) -> None:
         """Draw the sample."""
         profile = counts.profile
-        profile.look([column for column in columns if not profile.treatment.is_ordered(column)])
+        profile.inspect([column for column in columns if not profile.treatment.is_ordered(column)])
         self._counts = counts
         self._sample = sampling.draw(
             counts, [column for column in columns if column not in profile.skipped]
@@ -126,7 +126,7 @@ class Screen:
         ends = histogram.low.item(0), histogram.high.item(-1)
         if not profile.seeks_identifiers or not all(map(math.isfinite, ends)):
             return False
-        return profile.suspicion(histogram.column, ends) is not None
+        return profile.identifier_reason(histogram.column, ends) is not None
 
     def _estimate(self, column: Column, splitter: Splitter) -> GainEstimate:
         if column in self._suspects or not splitter.criterion.loss:
@@ -160,6 +160,6 @@ class Screen:
     def _spread(self, splitter: Splitter) -> float:
         """Return the spread for one search's share of the risk. Only its true winner must pass."""
         counter = self._counts.counter
-        in_this_level = _SPLITTERS_IN_A_NODE * counter.rows.nodes * len(counter.folds)
+        in_this_level = _SPLITTERS_IN_A_NODE * counter.rows.node_count * len(counter.folds)
         searches = in_this_level * (self._counts.options.depth + 1)
         return bounds.spread_for(self._step(splitter), _RISK, searches)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from oner_sql.counting import zoom
 from oner_sql.counting.node_counts import ColumnInNode, NodeCounts
+from oner_sql.counting.refinement import cells_near_cuts
 from oner_sql.learning.screening import Screen
 from oner_sql.learning.standings import Choice, Standings, ranked
 from oner_sql.schema.columns import Column, Ordinal
@@ -41,7 +41,8 @@ class ColumnSearch:
 
     def held_out_histogram(self, column: Column, splitter: Splitter) -> Histogram:
         """Return a column's histogram of the rows that are held out from a splitter."""
-        return self.counts.at((column, splitter.node)).histogram(splitter.held_out, tested=True)
+        assert splitter.held_out is not None
+        return self.counts.at((column, splitter.node)).fold_histogram(splitter.held_out)
 
     def choose(
         self, splitters: Sequence[Splitter], columns: Sequence[Column], refine: bool = True
@@ -76,7 +77,7 @@ class ColumnSearch:
         cuts: dict[ColumnInNode, list[Ordinal]] = {}
         for splitter, split in found:
             cuts.setdefault((split.column, splitter.node), []).extend(split.grouping.cuts)
-        recounted = self.counts.separate(cuts)
+        recounted = self.counts.split_cells_at(cuts)
         exact = []
         for splitter, split in found:
             if (split.column, splitter.node) in recounted:
@@ -105,7 +106,7 @@ class ColumnSearch:
             for column in counted
             if column in each.splitter.constraints.cuts
         }
-        self.counts.separate(given_cuts)
+        self.counts.split_cells_at(given_cuts)
         for column in counted:
             for each in standings:
                 each.enter(self.histogram(column, each.splitter))
@@ -150,7 +151,7 @@ class ColumnSearch:
             refinements = {}
             for place, sharing in leaders.items():
                 cuts = sorted({cut for leader in sharing for cut in leader.split.grouping.cuts})
-                refinement = zoom.cells_near_cuts(self.counts.at(place).histogram(), cuts)
+                refinement = cells_near_cuts(self.counts.at(place).histogram(), cuts)
                 if refinement is not None:
                     refinements[place] = refinement
             if not refinements:

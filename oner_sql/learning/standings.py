@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from oner_sql.metrics import stats
+from oner_sql.metrics import contingency
 from oner_sql.schema.columns import Column
 from oner_sql.splitting.candidates import Candidate
 from oner_sql.splitting.histogram import Histogram
@@ -74,4 +74,4 @@ def ranked(
 
 
 def _log_p(candidate: Candidate) -> float:
-    return stats.chi_squared(candidate.groups.class_weights).log_p
+    return contingency.chi_squared(candidate.groups.class_weights).log_p

@@ -172,7 +172,7 @@ def prepare(
         engine, counter.rows.scan, roles, setup.treatment, options, counter.size, source_rows
     )
     if profile.pays_per_scan:
-        profile.look(roles.features if roles.per is None else [roles.per, *roles.features])
+        profile.inspect(roles.features if roles.per is None else [roles.per, *roles.features])
     if plan is not None:
         counter = fold_plans.assign_folds(counter, profile, plan, options.seed)
 

@@ -5,7 +5,7 @@ from collections import Counter
 
 import numpy as np
 
-from oner_sql.metrics import stats
+from oner_sql.metrics import contingency
 from oner_sql.metrics.significance import LEVEL
 from oner_sql.rules import nodes
 from oner_sql.rules.nodes import Node
@@ -58,7 +58,7 @@ def beats_majority(counts: Array, weights: Array, class_weights: Array, predicte
     gain = weights[won].sum() - weights[lost].sum()
     variance = sum((weights[side] ** 2 / np.maximum(counts[side], 1)).sum() for side in (won, lost))
     baseline = weights[:, majority].sum() / weights.sum()
-    reduction = stats.error_reduction(baseline + gain / weights.sum(), baseline)
+    reduction = contingency.error_reduction(baseline + gain / weights.sum(), baseline)
     is_sure = gain >= _LEAST_STANDARD_ERRORS * math.sqrt(variance)
     return bool(reduction >= USEFUL_ERROR_REDUCTION and is_sure)
 

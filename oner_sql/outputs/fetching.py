@@ -15,7 +15,7 @@ from oner_sql.schema.columns import Column, Kind
 from oner_sql.sources.text_table import distinct_names
 from oner_sql.sql.outputs import fetched_rows, with_text_casts
 from oner_sql.sql.relations import Scan, query_scan
-from oner_sql.sql.writer import Node
+from oner_sql.sql.writer import Expression
 
 _BINARY = (bytes, bytearray, memoryview)
 _TYPES: dict[type, str] = {
@@ -55,7 +55,7 @@ def fetched(engine: Engine, selection: Selection, own: EmbeddedEngine, file_form
 
 
 def _write_json_lines(
-    engine: Engine, query: Node, width: int, path: Path
+    engine: Engine, query: Expression, width: int, path: Path
 ) -> tuple[list[set[str | None]], int]:
     """Write a query's rows. Return the types met in each column, and a bound on a line's length."""
     keys = [f"c{position}" for position in range(width)]

@@ -11,7 +11,7 @@ from oner_sql.schema.access import Access
 from oner_sql.sources.json_lines import keys_of
 from oner_sql.sql.files import delimiter_of, path_literal
 from oner_sql.sql.outputs import first_line_statement, parquet_rows, width_check_statement
-from oner_sql.sql.writer import Node
+from oner_sql.sql.writer import Expression
 
 # Scripts save such cells. They read as empty, so a column of them would not show.
 _FORMULA_WITHOUT_VALUE = re.compile(rb"</f>(?!<v>[^<])")
@@ -38,14 +38,14 @@ def header_of(path: Path, file_format: str) -> list[str]:
             raise NotOneTableError("cannot be read as a table in that format") from None
 
 
-def _json_header(engine: EmbeddedEngine, path: Node) -> list[str]:
+def _json_header(engine: EmbeddedEngine, path: Expression) -> list[str]:
     keys = keys_of(engine, [path])
     if None in keys:
         raise NotOneTableError("does not hold one object for each row")
     return list(keys)
 
 
-def _text_header(engine: EmbeddedEngine, path: Node, delimiter: str) -> list[str]:
+def _text_header(engine: EmbeddedEngine, path: Expression, delimiter: str) -> list[str]:
     """Return a text file's header, trying Excel's semicolons if `delimiter` finds one column."""
     for tried in (delimiter, ";"):
         with suppress(EngineError, NotOneTableError):
@@ -54,7 +54,7 @@ def _text_header(engine: EmbeddedEngine, path: Node, delimiter: str) -> list[str
     return _delimited_header(engine, path, delimiter)
 
 
-def _delimited_header(engine: EmbeddedEngine, path: Node, delimiter: str) -> list[str]:
+def _delimited_header(engine: EmbeddedEngine, path: Expression, delimiter: str) -> list[str]:
     first_lines = engine.rows(first_line_statement(engine.writer, path, delimiter))
     header = [name or "" for line in first_lines for name in line]
     if header:

@@ -10,7 +10,7 @@ from oner_sql.schema.access import Access
 from oner_sql.schema.columns import Column
 from oner_sql.sources.source import Source
 from oner_sql.sources.text_table import distinct_names
-from oner_sql.sql.writer import Node
+from oner_sql.sql.writer import Expression
 
 
 @dataclass(frozen=True)
@@ -23,9 +23,9 @@ class Selection:
     # The passed and the computed columns, in the order that a frame or a table has them.
     names: Sequence[str]
     # For a file or a frame: a query of the given columns and then the computed ones. It may sort.
-    file_query: Callable[[Sequence[Column]], Node]
+    file_query: Callable[[Sequence[Column]], Expression]
     # For a table or a view: a query of `names`.
-    table_query: Callable[[], Node]
+    table_query: Callable[[], Expression]
 
     @property
     def file_query_names(self) -> list[str]:

@@ -11,7 +11,7 @@ from oner_sql.outputs.selection import RowJob
 from oner_sql.schema.columns import Column
 from oner_sql.sql import creating
 from oner_sql.sql.relations import Name, beside, name_parts, query_scan, table_scan, tables_read
-from oner_sql.sql.writer import Node
+from oner_sql.sql.writer import Expression
 
 
 def to_database(job: RowJob, name: str, is_view: bool, replace: bool) -> list[str]:
@@ -43,7 +43,7 @@ def to_database(job: RowJob, name: str, is_view: bool, replace: bool) -> list[st
         ]
 
 
-def _unstorable(engine: Engine, query: Node, columns: Sequence[Column]) -> list[Column]:
+def _unstorable(engine: Engine, query: Expression, columns: Sequence[Column]) -> list[Column]:
     pattern, times = engine.dialect.unstorable_types, [c for c in columns if c.kind.temporal]
     if pattern is None or not times:
         return []
@@ -51,7 +51,7 @@ def _unstorable(engine: Engine, query: Node, columns: Sequence[Column]) -> list[
     return [column for column, name in zip(times, types, strict=True) if pattern.fullmatch(name)]
 
 
-def _write_view(engine: Engine, view: Name, query: Node, earlier: Replacement | None) -> None:
+def _write_view(engine: Engine, view: Name, query: Expression, earlier: Replacement | None) -> None:
     is_reshaped = False
     if earlier is not None:
         earlier.refuse_known_policies()
@@ -64,7 +64,7 @@ def _write_view(engine: Engine, view: Name, query: Node, earlier: Replacement | 
     _write(engine, creating.create_view(engine.writer, view, query, overwrite, is_reshaped))
 
 
-def _check_finds_its_tables(engine: Engine, view: Name, query: Node) -> None:
+def _check_finds_its_tables(engine: Engine, view: Name, query: Expression) -> None:
     """Refuse a view that would read a table of its own schema in place of the one meant."""
     if engine.dialect.views_search_own_schema != "first" or len(view) == 1:
         return
@@ -82,17 +82,17 @@ def _layout(engine: Engine, name: Name) -> object:
     return engine.layout(table_scan(engine.writer, name))
 
 
-def _write(engine: Engine, statements: Sequence[Node]) -> None:
+def _write(engine: Engine, statements: Sequence[Expression]) -> None:
     with engine.writing():
         _run(engine, statements)
 
 
-def _run(engine: Engine, statements: Sequence[Node]) -> None:
+def _run(engine: Engine, statements: Sequence[Expression]) -> None:
     for statement in statements:
         engine.rows(engine.writer.within_limits(engine.writer.sql(statement)))
 
 
-def _replace_table(earlier: Replacement, query: Node) -> None:
+def _replace_table(earlier: Replacement, query: Expression) -> None:
     """Replace a table's rows, but only once all the new ones exist in a table beside it."""
     engine, table, writer = earlier.engine, earlier.name, earlier.engine.writer
     staged = creating.temporary_name(table)

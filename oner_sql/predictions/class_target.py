@@ -12,7 +12,7 @@ from oner_sql.display import formats
 from oner_sql.display.blocks import Block, Paragraph, Table, TableColumn, abridged, figure_column
 from oner_sql.display.charts import ClassRows, Legend, Trend
 from oner_sql.display.formats import Format, amount, clipped, fixed, label, percent, whole
-from oner_sql.metrics import stats
+from oner_sql.metrics import contingency
 from oner_sql.metrics.measures import ObservedColumns, roc_area
 from oner_sql.metrics.sums import ClassSums
 from oner_sql.predictions.confusion import ConfusionEvaluation
@@ -102,7 +102,7 @@ class ClassTargetPredictor(Predictor):
         if position is None:
             return None
         sums = self.training_sums.against_rest(position)
-        by_segment, information_value = stats.weight_of_evidence(
+        by_segment, information_value = contingency.weight_of_evidence(
             sums.class_rows, sums.class_weights
         )
         return Evidence([tidy(each) for each in by_segment.tolist()], information_value)
@@ -192,7 +192,7 @@ class ClassTargetPredictor(Predictor):
         return percent
 
     def statistical_tests(self, most_rules: int) -> Iterator[Block]:
-        test = stats.chi_squared(self.weights)
+        test = contingency.chi_squared(self.weights)
         name = "Pearson's chi-squared test"
         if test.df == 1:
             name += " with Yates's correction"

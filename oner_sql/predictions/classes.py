@@ -9,7 +9,7 @@ from oner_sql.display.blocks import Block, Paragraph, TableColumn, figure_column
 from oner_sql.display.charts import Legend, MosaicBand, MosaicChart
 from oner_sql.display.formats import clipped, label, percent, whole
 from oner_sql.errors import quoted
-from oner_sql.metrics import claims, paired, stats
+from oner_sql.metrics import claims, contingency, paired
 from oner_sql.metrics.measures import ACCURACY, BALANCED_ACCURACY, Measure, SegmentTable
 from oner_sql.metrics.paired import PairedGroups
 from oner_sql.metrics.sums import Sums
@@ -220,7 +220,7 @@ class ClassPredictor(ClassTargetPredictor):
     def _evidence_column(self, groups: Sequence[RuleGroup]) -> TableColumn:
         rows = np.array([group.total(self.counts) for group in groups])
         weights = np.array([group.total(self.weights) for group in groups])
-        for_second, _ = stats.weight_of_evidence(rows, weights)
+        for_second, _ = contingency.weight_of_evidence(rows, weights)
         evidence = for_second if self.target.evidence_for == 1 else -for_second
         return figure_column("WoE", (f"{each:+.2f}" for each in evidence))
 

@@ -10,7 +10,7 @@ import numpy as np
 from oner_sql.display.blocks import Table, figure_column
 from oner_sql.display.charts import CaptureChart, TopTenth
 from oner_sql.display.formats import clipped, fixed, label, percent, plural
-from oner_sql.metrics import gains, stats
+from oner_sql.metrics import contingency, gains
 from oner_sql.predictions.evaluation import Evaluation
 from oner_sql.schema.columns import Value, jsonable
 from oner_sql.schema.ordinals import Array
@@ -99,7 +99,7 @@ class ConfusionEvaluation(Evaluation):
 
     @property
     def balanced_accuracy(self) -> float:
-        return stats.mean_recall(np.diagonal(self._weights), self._label_weights)
+        return contingency.mean_recall(np.diagonal(self._weights), self._label_weights)
 
     @property
     def base_rate(self) -> float:
@@ -112,22 +112,24 @@ class ConfusionEvaluation(Evaluation):
 
     @property
     def error_reduction(self) -> float:
-        return stats.error_reduction(self.accuracy, self.base_rate)
+        return contingency.error_reduction(self.accuracy, self.base_rate)
 
     @property
     def p_value(self) -> float:
         """The chance of this many right answers at the base rate. Each row is one trial."""
-        return stats.binomial_tail(round(self.accuracy * self.total), self.total, self.base_rate)
+        return contingency.binomial_tail(
+            round(self.accuracy * self.total), self.total, self.base_rate
+        )
 
     @property
     def confidence_interval(self) -> tuple[float, float]:
-        return stats.wilson_interval(self.accuracy, self.total)
+        return contingency.wilson_interval(self.accuracy, self.total)
 
     @property
     def kappa(self) -> float:
         shares = self._weights / self.total_weight
         by_chance = float(shares.sum(axis=1) @ shares.sum(axis=0)[:-1])
-        return stats.error_reduction(self.accuracy, by_chance)
+        return contingency.error_reduction(self.accuracy, by_chance)
 
     @property
     def auc(self) -> float | None:

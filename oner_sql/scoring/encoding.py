@@ -14,14 +14,14 @@ from oner_sql.sources.source import Source
 from oner_sql.sql import scoring
 from oner_sql.sql.case import CaseBuilder
 from oner_sql.sql.relations import Scan
-from oner_sql.sql.writer import Node
+from oner_sql.sql.writer import Expression
 
 # What may stand for a bin, and the objective that gives it.
 _OBJECTIVES = {"woe": "rate", "rate": "rate", "mean": "mean"}
 ENCODINGS = ("label", *_OBJECTIVES)
 
 
-def encoded(cases: CaseBuilder, bins: Bins, name: str, values: str) -> Node:
+def encoded(cases: CaseBuilder, bins: Bins, name: str, values: str) -> Expression:
     """Return the expression that stands for one binned column.
 
     A value that no bin holds has no label and no evidence, and gets the overall rate or mean.
@@ -68,7 +68,7 @@ def output_columns(
 
 def in_place(
     cases: CaseBuilder, bins: Bins, scan: Scan, columns: Sequence[Column | str], values: str
-) -> Node:
+) -> Expression:
     """Return a SELECT of the columns in that order, for a view or a table."""
     writer = cases.writer
     named = []

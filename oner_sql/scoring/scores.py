@@ -12,7 +12,7 @@ from oner_sql.sources.source import Source
 from oner_sql.sql import scoring
 from oner_sql.sql.case import CaseBuilder
 from oner_sql.sql.scoring import Outputs
-from oner_sql.sql.writer import Node
+from oner_sql.sql.writer import Expression
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class ScoringJob(NewRows):
         computed = scoring.added_names(self.predictor, outputs)
         scoring.refuse_repeats(passed_names, computed)
 
-        def query(keep: Sequence[Column] | None, is_sorted: bool) -> Node:
+        def query(keep: Sequence[Column] | None, is_sorted: bool) -> Expression:
             wanted = replace(outputs, keep=keep)
             return scoring.scoring_query(cases, self.predictor, source.scan, wanted, is_sorted)
 

@@ -26,7 +26,7 @@ from oner_sql.sql import text_casts
 from oner_sql.sql.files import missing_words
 from oner_sql.sql.relations import Scan
 from oner_sql.sql.text_casts import ColumnCast, IgnoredText
-from oner_sql.sql.writer import Node
+from oner_sql.sql.writer import Expression
 
 # The sample has about this many values, but no fewer rows than the minimum.
 _SAMPLE_VALUES = 20_000
@@ -107,7 +107,7 @@ class _TableCaster:
             self._detector.survey(rows, to_survey)
             fully_surveyed |= to_survey
 
-    def _stage_sample(self, limit: int) -> Node:
+    def _stage_sample(self, limit: int) -> Expression:
         """Copy the first rows to a table and return it, unless the file has a broken line."""
         first_rows = text_casts.first_rows(self._writer, self._table.relation, limit)
         sample = self._engine.stage("oner_sql_sample", first_rows)
@@ -124,7 +124,7 @@ class _TableCaster:
             return position in self._table.unnamed
         return usage.kind_of(self._table.names[position]) is not Kind.TEXT
 
-    def _parse(self, rows: Node, only_sampled: set[int]) -> _ParseAttempt:
+    def _parse(self, rows: Expression, only_sampled: set[int]) -> _ParseAttempt:
         """Cast the rows into a table, and check the spellings that rest only on the sample."""
         chosen: dict[int, Spelling] = {}
         problems: dict[int, ParseProblem] = {}
@@ -152,7 +152,7 @@ class _TableCaster:
         return _ParseAttempt(scan, chosen, problems, frozenset(misfits), tuple(notes))
 
     def _stage_parsed(
-        self, rows: Node, chosen: Mapping[int, Spelling], only_sampled: set[int]
+        self, rows: Expression, chosen: Mapping[int, Spelling], only_sampled: set[int]
     ) -> Scan:
         casts = []
         for position, spelling in chosen.items():

@@ -24,7 +24,7 @@ from oner_sql.sql import file_scans, text_casts
 from oner_sql.sql.file_scans import FrameCast
 from oner_sql.sql.profiling import count_present
 from oner_sql.sql.relations import Scan
-from oner_sql.sql.writer import Node
+from oner_sql.sql.writer import Expression
 
 # This many rows show whether a text column may spell numbers or dates.
 _SAMPLE_ROWS = 500
@@ -141,7 +141,9 @@ def _frame_casts(
     return casts
 
 
-def _with_relation(engine: EmbeddedEngine, scan: Scan, relation: Node) -> tuple[Scan, list[Column]]:
+def _with_relation(
+    engine: EmbeddedEngine, scan: Scan, relation: Expression
+) -> tuple[Scan, list[Column]]:
     """Return the scan with another relation in it, and that relation's columns."""
     return replace(scan, relation=relation), engine.describe(Scan(relation))
 

@@ -20,14 +20,14 @@ from oner_sql.sources.text_table import (
 from oner_sql.sources.usage import Usage
 from oner_sql.sql import file_scans
 from oner_sql.sql.files import path_literal
-from oner_sql.sql.writer import Node
+from oner_sql.sql.writer import Expression
 
 # These are results of DuckDB's json_type.
 _NESTED_TYPES = frozenset({"OBJECT", "ARRAY"})
 _NUMBER_TYPES = frozenset({"DOUBLE", "BIGINT", "UBIGINT"})
 
 
-def keys_of(engine: EmbeddedEngine, paths: Sequence[Node]) -> dict[str, list[str]]:
+def keys_of(engine: EmbeddedEngine, paths: Sequence[Expression]) -> dict[str, list[str]]:
     """Return each key with its values' types. The key None stands for rows that are not objects."""
     return dict(engine.rows(file_scans.json_keys_statement(engine.writer, paths)))
 

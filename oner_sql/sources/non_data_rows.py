@@ -14,7 +14,7 @@ from oner_sql.sources.csv_records import CsvRecord, stripped_records
 from oner_sql.sources.layout import CsvFile, NonDataReason
 from oner_sql.sources.local_files import not_utf8
 from oner_sql.sql import file_scans
-from oner_sql.sql.writer import Node
+from oner_sql.sql.writer import Expression
 
 # The note on rows that were left out starts with these words.
 LEFT_OUT = "Left out"
@@ -38,7 +38,7 @@ class CsvNonDataRows:
 
     engine: EmbeddedEngine
     files: Sequence[CsvFile]
-    condition: Node
+    condition: Expression
 
     def check(self, matched: int) -> list[str]:
         """Return notes on what the last scan left out, or raise if that may have been data."""

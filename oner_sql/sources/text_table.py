@@ -7,7 +7,7 @@ from typing import Protocol
 
 from oner_sql.schema.columns import Column, Kind
 from oner_sql.sql import file_scans, text_casts
-from oner_sql.sql.writer import Node
+from oner_sql.sql.writer import Expression
 
 
 class TextOrigin(Enum):
@@ -34,7 +34,7 @@ class NonDataRows(Protocol):
     """Non-data rows are those that a table leaves out, such as totals and repeated headers."""
 
     @property
-    def condition(self) -> Node:
+    def condition(self) -> Expression:
         """Return the condition that is true of these rows."""
 
     def check(self, matched: int) -> list[str]:
@@ -48,7 +48,7 @@ class OnlyData:
     """This stands for the non-data rows of a format that has none."""
 
     @property
-    def condition(self) -> Node:
+    def condition(self) -> Expression:
         return file_scans.no_row()
 
     def check(self, matched: int) -> list[str]:
@@ -61,7 +61,7 @@ class TextTable:
 
     origin: TextOrigin
     # It has a column c0, c1 and so on for each name, which is text unless it is declared.
-    relation: Node
+    relation: Expression
     names: Sequence[str]
     # The names as the file spells them, which may be blank or alike.
     headings: Sequence[str] = ()

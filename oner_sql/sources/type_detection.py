@@ -15,7 +15,7 @@ from oner_sql.sources.text_table import TextTable
 from oner_sql.sources.usage import Usage
 from oner_sql.sql import text_casts
 from oner_sql.sql.text_casts import IgnoredText
-from oner_sql.sql.writer import Node
+from oner_sql.sql.writer import Expression
 
 
 class TypeDetector:
@@ -36,7 +36,7 @@ class TypeDetector:
         # By position.
         self.surveys: dict[int, ColumnSurvey] = {}
 
-    def survey(self, relation: Node, positions: Collection[int]) -> None:
+    def survey(self, relation: Expression, positions: Collection[int]) -> None:
         """Try the plain spellings on these columns, and the others only where they may matter."""
         plain = self._plain_structs(relation, sorted(positions))
         for position in positions:
@@ -86,7 +86,9 @@ class TypeDetector:
         name = self._table.names[position]
         self.surveys[position] = ColumnSurvey.from_struct(name, struct, tried)
 
-    def _plain_structs(self, relation: Node, positions: list[int]) -> dict[int, dict[str, Any]]:
+    def _plain_structs(
+        self, relation: Expression, positions: list[int]
+    ) -> dict[int, dict[str, Any]]:
         if not positions:
             return {}
         writer = self._engine.writer
@@ -94,7 +96,7 @@ class TypeDetector:
         return dict(self._engine.rows(sql))
 
     def _unusual_structs(
-        self, relation: Node, positions: list[int], candidates: Sequence[Spelling]
+        self, relation: Expression, positions: list[int], candidates: Sequence[Spelling]
     ) -> dict[int, dict[str, Any]]:
         if not positions:
             return {}

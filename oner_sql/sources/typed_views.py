@@ -14,7 +14,7 @@ from oner_sql.sql import text_casts
 from oner_sql.sql.files import cast_text
 from oner_sql.sql.relations import Scan
 from oner_sql.sql.text_casts import RoundTrip
-from oner_sql.sql.writer import Node
+from oner_sql.sql.writer import Expression
 
 # Only in these spellings can an output write a value just as it was typed.
 _REVERSIBLE_SPELLINGS = (
@@ -67,8 +67,8 @@ def _output_needs_casts(table: TextTable, usage: Usage) -> bool:
 
 
 def _lossless_casts(
-    engine: EmbeddedEngine, parsed: ParsedRows, table: TextTable, texts: Mapping[int, Node]
-) -> dict[int, Node]:
+    engine: EmbeddedEngine, parsed: ParsedRows, table: TextTable, texts: Mapping[int, Expression]
+) -> dict[int, Expression]:
     """Return the cast of each column whose values would all be written as they were typed."""
     round_trips = {}
     for position, spelling in parsed.spellings.items():
@@ -89,7 +89,7 @@ def _lossless_casts(
     return casts
 
 
-def _create_view(engine: EmbeddedEngine, relation: Node, width: int) -> Scan:
+def _create_view(engine: EmbeddedEngine, relation: Expression, width: int) -> Scan:
     view = engine.writer.name("oner_sql_source")
     engine.rows(text_casts.view_statement(engine.writer, view, relation))
     return Scan(view, costly=width > WIDE)

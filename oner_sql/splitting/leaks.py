@@ -7,7 +7,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from oner_sql.metrics import significance, stats
+from oner_sql.metrics import contingency, significance
 from oner_sql.metrics.sums import MomentSums, Sums, against_rest
 from oner_sql.schema.ordinals import Array
 from oner_sql.splitting.histogram import Histogram, even_starts, merge_runs
@@ -56,7 +56,7 @@ _CANCELLED = 1e-11
 
 def is_near_perfect(accuracy: float, baseline: float) -> bool:
     """Return whether an accuracy is too good to be true, given that of the commonest class."""
-    left = 1 - stats.error_reduction(accuracy, baseline)
+    left = 1 - contingency.error_reduction(accuracy, baseline)
     if left <= _ERRORS_LEFT + 1e-12:
         return True
     return 1 - accuracy <= _FEW_ERRORS + 1e-12 and left <= _ERRORS_LEFT_IF_FEW

@@ -21,7 +21,7 @@ from oner_sql.sql.case import CaseBuilder, laid_out, prediction_literals, segmen
 from oner_sql.sql.formulas import InSql, Term
 from oner_sql.sql.relations import Scan
 from oner_sql.sql.segment_sums import Binding, Breakdown, SumsQuery
-from oner_sql.sql.writer import Node, Writer, case, cast, number, verbatim
+from oner_sql.sql.writer import Expression, Writer, case, cast, number, verbatim
 
 _AGGREGATES = {"sum": exp.Sum, "max": exp.Max}
 # DROP is a keyword.
@@ -30,7 +30,7 @@ _FIGURE_NAMES = {"drop": "measure_drop"}
 
 def audit_query(
     writer: Writer, predictor: Predictor, scan: Scan, binding: Binding, breakdown: Breakdown | None
-) -> Node:
+) -> Expression:
     """Return a query with a row for each rule, or for each group of the breakdown and rule."""
     rules, figure = predictor.all_rules, predictor.figure
     trained = {
@@ -58,8 +58,8 @@ def drift_test(
     scan: Scan,
     binding: Binding,
     gates: Gates,
-    exemption: Node,
-) -> Node:
+    exemption: Expression,
+) -> Expression:
     """Return a query that gives a row if a gate fails. `exemption` begins its filter."""
     trained = predictor.training_columns._asdict()
     constants = {name: _doubles(writer, values.tolist()) for name, values in trained.items()}
@@ -105,7 +105,7 @@ def _steps(
     scan: Scan,
     binding: Binding,
     breakdown: Breakdown | None,
-    constants: Mapping[str, Sequence[Node]],
+    constants: Mapping[str, Sequence[Expression]],
 ) -> dict[str, Any]:
     """Return what `audit_steps.sql.j2` takes. `constants` are more columns for each rule."""
     query = SumsQuery(writer, [predictor], binding)
@@ -141,11 +141,11 @@ def _steps(
     }
 
 
-def _averages(writer: Writer, predictor: Predictor) -> list[Node]:
+def _averages(writer: Writer, predictor: Predictor) -> list[Expression]:
     return [writer.double(average) for average in predictor.averages.tolist()]
 
 
-def _doubles(writer: Writer, figures: Sequence[float | None]) -> list[Node]:
+def _doubles(writer: Writer, figures: Sequence[float | None]) -> list[Expression]:
     return [exp.Null() if each is None else writer.double(tidy(float(each))) for each in figures]
 
 

@@ -22,7 +22,7 @@ from oner_sql.rules.tests import (
 )
 from oner_sql.schema.columns import Column, Kind, Value
 from oner_sql.sql.targets import predicted_column
-from oner_sql.sql.writer import Node, Writer, all_of, any_of, case, negated, number, verbatim
+from oner_sql.sql.writer import Expression, Writer, all_of, any_of, case, negated, number, verbatim
 
 _OPERATORS = {"<": exp.LT, "<=": exp.LTE, ">": exp.GT, ">=": exp.GTE}
 # Past this many intervals, CASEs nest, so that a row meets few comparisons.
@@ -41,7 +41,7 @@ class _When(NamedTuple):
 
     precedence: int
     alternatives: Alternatives
-    then: Node
+    then: Expression
 
 
 @dataclass(frozen=True)
@@ -53,14 +53,14 @@ class CaseBuilder:
     found: Mapping[str, Column] = field(default_factory=dict)
     qualified: bool = True
 
-    def by_segment(self, partition: Partition, answers: Sequence[Node]) -> Node:
+    def by_segment(self, partition: Partition, answers: Sequence[Expression]) -> Expression:
         """Return a CASE that gives these answers, one for each segment."""
         return self.by_leaf(partition.root, partition.in_leaf_order(answers))
 
-    def by_leaf(self, root: nodes.Node, answers: Sequence[Node]) -> Node:
+    def by_leaf(self, root: nodes.Node, answers: Sequence[Expression]) -> Expression:
         """Return a CASE that gives these answers, one for each leaf from left to right."""
         # Equal answers become one node, so that branches can be merged by identity.
-        distinct: dict[str, Node] = {}
+        distinct: dict[str, Expression] = {}
         shared = (distinct.setdefault(self.writer.sql(answer), answer) for answer in answers)
         built = self._node(root, shared)
         dialect = self.writer.dialect
@@ -71,11 +71,11 @@ class CaseBuilder:
             raise self.writer.too_large(f"{dialect.max_case_depth} CASEs, one inside another")
         return built
 
-    def doubles(self, partition: Partition, values: Sequence[float]) -> Node:
+    def doubles(self, partition: Partition, values: Sequence[float]) -> Expression:
         """Return a CASE that gives these numbers, one for each segment."""
         return self.by_segment(partition, [self.writer.double(value) for value in values])
 
-    def segment_number(self, partition: Partition) -> Node:
+    def segment_number(self, partition: Partition) -> Expression:
         """Return the number of a row's segment, from 1."""
         widths = [len(split.branches) for split in partition.splits if not split.ordered]
         if max(widths, default=0) <= _NUMBERED_LEVELS:
@@ -90,14 +90,16 @@ class CaseBuilder:
             total = exp.Add(this=total, expression=digit)
         return exp.Paren(this=total)
 
-    def by_interval(self, column: Column, cuts: Sequence[Value], answers: Sequence[Node]) -> Node:
+    def by_interval(
+        self, column: Column, cuts: Sequence[Value], answers: Sequence[Expression]
+    ) -> Expression:
         """Return a CASE that gives one answer for each interval, and NULL for a missing value."""
         split = Split(column, tuple(Branch((test,), BLANK_LEAF) for test in intervals(cuts)))
         found = column.in_table(self.found)
         missing = self.writer.is_missing(self.writer.column(found), found.kind)
         return _before(missing, exp.Null(), self.by_leaf(split, answers))
 
-    def actual(self, predictor: Predictor) -> tuple[Node, Kind]:
+    def actual(self, predictor: Predictor) -> tuple[Expression, Kind]:
         """Return a row's true class or number, or NULL, and the kind of that expression."""
         writer, target = self.writer, predictor.target
         if target.cuts is not None:
@@ -112,13 +114,13 @@ class CaseBuilder:
             value = case([(writer.is_missing(node, found.kind), exp.Null())], value)
         return value, kind
 
-    def _node(self, node: nodes.Node, answers: Iterator[Node]) -> Node:
+    def _node(self, node: nodes.Node, answers: Iterator[Expression]) -> Expression:
         if not isinstance(node, Split):
             return next(answers)
         whens = [_when(branch, self._node(branch.then, answers)) for branch in node.branches]
         return self._split(node, sorted(whens, key=lambda when: when.precedence))
 
-    def _split(self, split: Split, whens: list[_When]) -> Node:
+    def _split(self, split: Split, whens: list[_When]) -> Expression:
         trained = split.feature
         feature = trained.in_table(self.found)
         missing = next((when for when in whens if [IS_MISSING] in when.alternatives), None)
@@ -130,18 +132,18 @@ class CaseBuilder:
         # NaN compares as a number, so the tests that come before its own must rule it out.
         nan_precedence = missing.precedence if split.ordered and missing is not None else 0
 
-        def spelled(predicate: Predicate) -> Node:
+        def spelled(predicate: Predicate) -> Expression:
             if predicate == IS_MISSING:
                 return is_missing
             return self._comparison(subject, predicate, trained.kind)
 
-        def condition(when: _When) -> Node:
+        def condition(when: _When) -> Expression:
             passes = any_of([all_of([*map(spelled, each)]) for each in when.alternatives])
             if when.precedence < nan_precedence:
                 return all_of([passes, negated(is_missing)])
             return passes
 
-        def choice(among: Sequence[_When]) -> Node:
+        def choice(among: Sequence[_When]) -> Expression:
             return case([(condition(when), when.then) for when in among[:-1]], among[-1].then)
 
         others = [when for when in whens if when.precedence != Interval.precedence]
@@ -155,7 +157,7 @@ class CaseBuilder:
             runs = [group[-1]._replace(then=choice(group)) for group in groups]
         return choice([*others, *runs])
 
-    def _comparison(self, subject: Node, predicate: Predicate, kind: Kind) -> Node:
+    def _comparison(self, subject: Expression, predicate: Predicate, kind: Kind) -> Expression:
         if predicate.operator != "in":
             value = self.writer.operand(predicate.value, kind)
             return _OPERATORS[predicate.operator](this=subject, expression=value)
@@ -165,18 +167,18 @@ class CaseBuilder:
         return exp.In(this=subject, expressions=values)
 
 
-def segment_numbers(partition: Partition) -> list[Node]:
+def segment_numbers(partition: Partition) -> list[Expression]:
     return [number(position + 1) for position in range(len(partition))]
 
 
-def prediction_literals(writer: Writer, predictor: Predictor) -> list[Node]:
+def prediction_literals(writer: Writer, predictor: Predictor) -> list[Expression]:
     """Return each segment's prediction, as a literal."""
     kind, predictions = predictor.prediction_kind(predictor.target), predictor.predictions
     literals = {prediction: writer.literal(prediction, kind) for prediction in set(predictions)}
     return [literals[prediction] for prediction in predictions]
 
 
-def _when(branch: Branch, then: Node) -> _When:
+def _when(branch: Branch, then: Expression) -> _When:
     if len(branch.tests) == 1:
         (test,) = branch.tests
         return _When(test.precedence, test.predicates_in_order(), then)
@@ -187,7 +189,7 @@ def _when(branch: Branch, then: Node) -> _When:
 def _merged_levels(whens: list[_When]) -> list[_When]:
     """Return the same WHENs, with one IN list for all the levels that have one answer."""
     *tested, otherwise = whens
-    by_answer: dict[int, tuple[Node, list[Value]]] = {}
+    by_answer: dict[int, tuple[Expression, list[Value]]] = {}
     merged = []
     for when in tested:
         if when.precedence != Levels.precedence:
@@ -203,7 +205,7 @@ def _merged_levels(whens: list[_When]) -> list[_When]:
     return [*sorted(merged, key=lambda when: when.precedence), otherwise]
 
 
-def _before(test: Node, then: Node, rest: Node) -> Node:
+def _before(test: Expression, then: Expression, rest: Expression) -> Expression:
     """Return a CASE with one more WHEN at its start."""
     if not isinstance(rest, exp.Case):
         return case([(test, then)], rest)
@@ -212,7 +214,7 @@ def _before(test: Node, then: Node, rest: Node) -> Node:
     )
 
 
-def _size(node: Node) -> tuple[int, int]:
+def _size(node: Expression) -> tuple[int, int]:
     """Return a CASE's branches in all, and how deep it nests."""
     if not isinstance(node, exp.Case):
         return 0, 0
@@ -220,7 +222,7 @@ def _size(node: Node) -> tuple[int, int]:
     return len(inner) - 1 + sum(n for n, _ in inner), 1 + max(depth for _, depth in inner)
 
 
-def laid_out(writer: Writer, node: Node, depth: int = 1) -> Node:
+def laid_out(writer: Writer, node: Expression, depth: int = 1) -> Expression:
     """Return a CASE as indented text, for people to read. Nothing can be built on it after."""
     if not isinstance(node, exp.Case) or node.args.get("default") is None:
         return node
@@ -232,13 +234,13 @@ def laid_out(writer: Writer, node: Node, depth: int = 1) -> Node:
     return writer.fragment("sql/case", branches=branches, otherwise=otherwise, pad=_pad(depth))
 
 
-def _wrapped(writer: Writer, test: Node, depth: int) -> Node:
+def _wrapped(writer: Writer, test: Expression, depth: int) -> Expression:
     """Return a condition with any long IN list on several lines."""
     if isinstance(test, exp.Or):
         return exp.Or(this=test.this, expression=_wrapped(writer, test.expression, depth))
     if not isinstance(test, exp.In):
         return test
-    lines: list[list[Node]] = [[]]
+    lines: list[list[Expression]] = [[]]
     width = 0
     for value in test.expressions:
         length = len(writer.sql(value)) + 2
@@ -252,5 +254,5 @@ def _wrapped(writer: Writer, test: Node, depth: int) -> Node:
     return writer.fragment("sql/in_list", subject=test.this, lines=lines, pad=_pad(depth))
 
 
-def _pad(depth: int) -> Node:
+def _pad(depth: int) -> Expression:
     return verbatim(_INDENT * depth)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from sqlglot import exp
 
 from oner_sql.sql.relations import Name, qualified
-from oner_sql.sql.writer import Node, Writer, verbatim
+from oner_sql.sql.writer import Expression, Writer, verbatim
 
 
 def definition_statement(writer: Writer, name: Name) -> str:
@@ -38,7 +38,7 @@ def column_types_statement(writer: Writer, query: str) -> str:
     return writer.sql(writer.fill(pattern, query=verbatim(query), text=writer.string(query)))
 
 
-def _spellings(writer: Writer, name: Name) -> dict[str, Node]:
+def _spellings(writer: Writer, name: Name) -> dict[str, Expression]:
     """Return a name and its parts, in each form that a query of the catalogue may need."""
     *qualifiers, last = name
     full = qualified(writer, name)
@@ -52,6 +52,6 @@ def _spellings(writer: Writer, name: Name) -> dict[str, Node]:
     }
 
 
-def _prefix(writer: Writer, parts: Sequence[exp.Identifier]) -> Node:
+def _prefix(writer: Writer, parts: Sequence[exp.Identifier]) -> Expression:
     """Return the parts with a dot after each, to go before another name."""
     return verbatim("".join(f"{writer.sql(part)}." for part in parts))

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from oner_sql.schema.columns import Kind, Ordinal
-from oner_sql.sql.writer import Node, Writer, between, case, cast, number
+from oner_sql.sql.writer import Expression, Writer, between, case, cast, number
 
 # Keys on a whole column's grid stay below this. Those of special values and spans lie above it.
 KEY_RANGE = 2**40
@@ -54,8 +54,8 @@ class Span:
 class _SpanBranch(NamedTuple):
     """A span branch is the `WHEN test THEN key` for one span, with that span's highest value."""
 
-    test: Node
-    key: Node
+    test: Expression
+    key: Expression
     high: Ordinal
 
 
@@ -64,17 +64,19 @@ class CellKeyBuilder:
     """A cell key builder writes the expressions that assign one column's values to cells."""
 
     writer: Writer
-    value: Node
+    value: Expression
     kind: Kind
 
-    def key(self, special: Sequence[Ordinal], spans: Sequence[Span], grid: Grid | None) -> Node:
+    def key(
+        self, special: Sequence[Ordinal], spans: Sequence[Span], grid: Grid | None
+    ) -> Expression:
         """Return the key by special value, or else by span, or else by the grid.
 
         The spans must ascend. Without a grid, all other values have the key NULL.
         """
         otherwise = None if grid is None else self._grid_key(grid)
 
-        first_branches: list[tuple[Node, Node]] = []
+        first_branches: list[tuple[Expression, Expression]] = []
         if self.kind is Kind.FLOAT and (special or spans):
             # Some engines order NaN among the numbers, where the search could take it for one.
             first_branches.append((self.writer.is_missing(self.value, self.kind), exp.Null()))
@@ -92,7 +94,7 @@ class CellKeyBuilder:
         search = self._search(span_branches, otherwise, self._fan_out(len(spans)))
         return case(first_branches, search)
 
-    def is_between(self, low: Ordinal, high: Ordinal) -> Node:
+    def is_between(self, low: Ordinal, high: Ordinal) -> Expression:
         """Return the test that the value is from `low` to `high`."""
         return between(self.value, self._literal(low), self._literal(high))
 
@@ -111,20 +113,20 @@ class CellKeyBuilder:
         return fan_out
 
     def _search(
-        self, branches: Sequence[_SpanBranch], otherwise: Node | None, fan_out: int
-    ) -> Node:
+        self, branches: Sequence[_SpanBranch], otherwise: Expression | None, fan_out: int
+    ) -> Expression:
         """Return nested CASEs that find a value's span in few comparisons."""
         if len(branches) <= _MAX_SPANS_IN_SEQUENCE:
             return case([(branch.test, branch.key) for branch in branches], otherwise)
         bounds = sorted({len(branches) * part // fan_out for part in range(fan_out + 1)})
         *lower_parts, top_part = [branches[start:stop] for start, stop in pairwise(bounds)]
-        lower_branches: list[tuple[Node, Node]] = []
+        lower_branches: list[tuple[Expression, Expression]] = []
         for part in lower_parts:
             is_in_part = exp.LTE(this=self.value, expression=self._literal(part[-1].high))
             lower_branches.append((is_in_part, self._search(part, otherwise, fan_out)))
         return case(lower_branches, self._search(top_part, otherwise, fan_out))
 
-    def _grid_key(self, grid: Grid) -> Node:
+    def _grid_key(self, grid: Grid) -> Expression:
         offset = self.value
         if grid.origin != 0:
             offset = exp.Paren(this=exp.Sub(this=offset, expression=self._literal(grid.origin)))
@@ -134,5 +136,5 @@ class CellKeyBuilder:
             offset = exp.Sqrt(this=exp.Sqrt(this=offset))
         return exp.Ceil(this=exp.Mul(this=offset, expression=self.writer.double(grid.scale)))
 
-    def _literal(self, ordinal: Ordinal) -> Node:
+    def _literal(self, ordinal: Ordinal) -> Expression:
         return self.writer.ordinal_literal(ordinal, self.kind)

@@ -18,7 +18,7 @@ from oner_sql.sql.cell_keys import CellKeyBuilder, Grid, Span
 from oner_sql.sql.folds import Folding
 from oner_sql.sql.formulas import as_factor
 from oner_sql.sql.relations import Scan
-from oner_sql.sql.writer import Node, Writer, any_of, case, count_rows, number, verbatim
+from oner_sql.sql.writer import Expression, Writer, any_of, case, count_rows, number, verbatim
 
 # These are names in `Statement.outputs`. The first four are spelled in the templates too.
 REQUEST_COLUMN = "request"
@@ -49,7 +49,7 @@ class Request:
     spans: tuple[Span, ...] = ()
     grid: Grid | None = None
     # The special values, which get a cell each wherever they lie.
-    apart: tuple[Ordinal, ...] = ()
+    special: tuple[Ordinal, ...] = ()
     # Whether to count only if there is a value, so that no value leaves the engine.
     presence: bool = False
 
@@ -75,19 +75,19 @@ class Rows:
 
     scan: Scan
     # Each row's class.
-    label: Node
-    weight: Node | None = None
+    label: Expression
+    weight: Expression | None = None
     folding: Folding | None = None
     # The type of sums that the count gives, and the names of those of its terms that are counted.
     sums_type: type[Sums] = ClassSums
     terms: tuple[str, ...] = ()
     # What the terms are functions of: the target's deviation from some centre.
-    deviation: Node | None = None
+    deviation: Expression | None = None
     # The number of each row's tree node, or -1 for a row that is in none, and how many there are.
-    node: Node | None = None
-    nodes: int = 1
+    node: Expression | None = None
+    node_count: int = 1
     # Whether so many rows are in no node that filtering them out saves time.
-    sparse: bool = False
+    filters_by_node: bool = False
     # Set where the scan is a random sample: more rows than it will have.
     sample_limit: int | None = None
 
@@ -124,11 +124,11 @@ class _CellExpressions:
 
     cell_columns: list[CellColumns]
     # For each request, what is read from the source.
-    inputs: list[Node]
+    inputs: list[Expression]
     # For each cell column, its expression by the position of each request that uses it.
-    by_name: dict[str, dict[int, Node]]
+    by_name: dict[str, dict[int, Expression]]
     # A row is counted if it passes any of these, or if there are none.
-    filters: list[Node]
+    filters: list[Expression]
 
 
 def grouped_statement(
@@ -168,21 +168,12 @@ def stacked_statement(
     return _render(writer, rows, cells, selected, request_numbers, limit)
 
 
-def count_statement(
-    writer: Writer, rows: Rows, requests: Sequence[Request], stacked: bool, limit: int
-) -> Statement:
-    """Return a count statement in either shape."""
-    if stacked:
-        return stacked_statement(writer, rows, requests, limit)
-    return grouped_statement(writer, rows, requests, limit)
-
-
 def _render(
     writer: Writer,
     rows: Rows,
     cells: _CellExpressions,
-    selected: Mapping[str, Node],
-    request_numbers: Node | None,
+    selected: Mapping[str, Expression],
+    request_numbers: Expression | None,
     limit: int,
 ) -> Statement:
     """Return the statement. `request_numbers` is the table that a stacked one joins each row to."""
@@ -236,7 +227,7 @@ def _cell_expressions(
     writer: Writer, rows: Rows, requests: Sequence[Request], cell_columns: list[CellColumns]
 ) -> _CellExpressions:
     inputs = []
-    by_name: dict[str, dict[int, Node]] = {}
+    by_name: dict[str, dict[int, Expression]] = {}
     for position, (request, columns) in enumerate(zip(requests, cell_columns, strict=True)):
         if request.presence:
             inputs.append(_one_if_present(writer, request.column))
@@ -255,12 +246,12 @@ def _cell_expressions(
     return _CellExpressions(cell_columns, inputs, by_name, filters)
 
 
-def _input(position: int) -> Node:
+def _input(position: int) -> Expression:
     """Return a request's column under the name that `rows.sql.j2` gives it."""
     return verbatim(f"r.oner_x{position}")
 
 
-def _one_if_present(writer: Writer, column: Column) -> Node:
+def _one_if_present(writer: Writer, column: Column) -> Expression:
     """Return an expression that is NULL for a missing value or a placeholder, and otherwise 1."""
     value = writer.column(column)
     signs_of_absence = [writer.is_missing(value, column.kind)]
@@ -283,25 +274,25 @@ def _result_type(request: Request) -> object:
     return kind
 
 
-def _case_on_request(by_request: Mapping[int, Node]) -> Node:
+def _case_on_request(by_request: Mapping[int, Expression]) -> Expression:
     """Return the CASE that picks an expression by the request that a stacked row is about."""
     branches = [exp.If(this=number(position), true=node) for position, node in by_request.items()]
     return exp.Case(this=verbatim(f"k.{REQUEST_COLUMN}"), ifs=branches)
 
 
-def _cell_key(writer: Writer, rows: Rows, request: Request, value: Node) -> Node:
+def _cell_key(writer: Writer, rows: Rows, request: Request, value: Expression) -> Expression:
     """Return a row's cell key. When cells are refined, each tree node has spans of its own."""
     builder = CellKeyBuilder(writer, value, request.column.kind)
     if rows.node is None or not request.partial:
-        return builder.key(request.apart, request.spans, request.grid)
-    branches: list[tuple[Node, Node]] = []
+        return builder.key(request.special, request.spans, request.grid)
+    branches: list[tuple[Expression, Expression]] = []
     for node, spans in groupby(request.spans, key=lambda span: span.node):
         is_in_node = exp.EQ(this=verbatim(f"r.{NODE_COLUMN}"), expression=number(node))
-        branches.append((is_in_node, builder.key(request.apart, tuple(spans), request.grid)))
+        branches.append((is_in_node, builder.key(request.special, tuple(spans), request.grid)))
     return case(branches)
 
 
-def _span_filters(writer: Writer, request: Request) -> list[Node]:
+def _span_filters(writer: Writer, request: Request) -> list[Expression]:
     """Return tests of a statement's only request, one of which each row of its spans passes."""
     ranges = sorted({(span.low, span.high) for span in request.spans})
     if len(ranges) > _MAX_FILTER_RANGES:

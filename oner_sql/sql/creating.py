@@ -9,12 +9,12 @@ from oner_sql.errors import InputError, quoted
 from oner_sql.schema.columns import Column
 from oner_sql.sql.relations import Name, beside, dotted, qualified, query_scan, tables_read
 from oner_sql.sql.scoring import select
-from oner_sql.sql.writer import Node, Writer, cast, verbatim
+from oner_sql.sql.writer import Expression, Writer, cast, verbatim
 
 
 def create_view(
-    writer: Writer, name: Name, query: Node, replace: bool, reshaped: bool = False
-) -> list[Node]:
+    writer: Writer, name: Name, query: Expression, replace: bool, reshaped: bool = False
+) -> list[Expression]:
     """`reshaped` says that the view to be replaced has other columns."""
     dialect, view = writer.dialect, qualified(writer, name)
     must_drop = dialect.replace_view is None or (reshaped and not dialect.reshapes_views)
@@ -30,7 +30,7 @@ def create_view(
     return [create]
 
 
-def check_not_own_source(writer: Writer, view: Name, query: Node, replace: bool) -> None:
+def check_not_own_source(writer: Writer, view: Name, query: Expression, replace: bool) -> None:
     """Refuse a view that would take its source's place, as far as the names alone can tell."""
     for table in tables_read(writer, writer.sql(query)) or ():
         ends = zip(reversed(view), reversed(table), strict=False)
@@ -55,7 +55,7 @@ def misplaced(view: Name, table: Name) -> InputError:
     )
 
 
-def _is_late_bound(writer: Writer, query: Node) -> bool:
+def _is_late_bound(writer: Writer, query: Expression) -> bool:
     """Whether the view is to look its tables up when it is read, which takes their full names."""
     dialect = writer.dialect
     if dialect.late_bound_views == "never":
@@ -70,14 +70,14 @@ def _is_late_bound(writer: Writer, query: Node) -> bool:
     return dialect.late_bound_views == "optional" and bool(tables) and not bare
 
 
-def exact_types(writer: Writer, query: Node, columns: Sequence[Column]) -> str:
+def exact_types(writer: Writer, query: Expression, columns: Sequence[Column]) -> str:
     values = [writer.column(column) for column in columns]
     return writer.render("engines/trino_types", query=query, columns=values)
 
 
 def with_columns_listed(
-    writer: Writer, query: Node, columns: Sequence[Column], as_text: Collection[Column]
-) -> Node:
+    writer: Writer, query: Expression, columns: Sequence[Column], as_text: Collection[Column]
+) -> Expression:
     """The same rows, with every column taken by its name, and some of them as text."""
     named = []
     for column in columns:
@@ -92,18 +92,22 @@ def temporary_name(table: Name) -> Name:
     return (*table[:-1], exp.to_identifier(f"oner_sql_{uuid.uuid4().hex[:12]}"))
 
 
-def create_table(writer: Writer, table: Name, query: Node, replace: bool = False) -> Node:
+def create_table(
+    writer: Writer, table: Name, query: Expression, replace: bool = False
+) -> Expression:
     dialect = writer.dialect
     pattern = (replace and dialect.replace_table) or dialect.create_table
     return writer.fill(pattern, name=qualified(writer, table), query=query)
 
 
-def drop_table(writer: Writer, table: Name) -> Node:
+def drop_table(writer: Writer, table: Name) -> Expression:
     name = qualified(writer, table, writer.dialect.drop_quotes_like)
     return writer.fragment("sql/drop", name=name, is_view=False)
 
 
-def take_rows(writer: Writer, table: Name, staged: Name, spare: Name, reshaped: bool) -> list[Node]:
+def take_rows(
+    writer: Writer, table: Name, staged: Name, spare: Name, reshaped: bool
+) -> list[Expression]:
     """Statements after which `table` holds the rows of `staged`. They may use the name `spare`."""
     dialect = writer.dialect
     names = {"name": table, "staged": staged, "spare": spare}

@@ -15,7 +15,7 @@ from oner_sql.sql.files import named_scan
 from oner_sql.sql.relations import Scan, name_parts
 from oner_sql.sql.scoring import Outputs
 from oner_sql.sql.segment_sums import Binding, breakdown_by
-from oner_sql.sql.writer import Node, Writer, verbatim
+from oner_sql.sql.writer import Expression, Writer, verbatim
 
 # The one feature's exact name in the table at hand, or a mapping of features to theirs.
 Renaming: TypeAlias = str | Mapping[str, str] | None
@@ -66,7 +66,7 @@ class Export:
         )
         return scan.where(self.writer, where)
 
-    def commented(self, purpose: str, statement: Node, legend: Sequence[str] = ()) -> str:
+    def commented(self, purpose: str, statement: Expression, legend: Sequence[str] = ()) -> str:
         comment = [*scoring.heading(self.predictor, purpose), *map(verbatim, legend)]
         return scoring.commented(self.writer, comment, statement)
 
@@ -74,7 +74,7 @@ class Export:
         case = scoring.prediction(replace(self.cases, qualified=False), self.predictor)
         return self.writer.within_limits(self.writer.sql(case))
 
-    def _query(self, scan: Scan, outputs: Outputs, is_view: bool = False) -> Node:
+    def _query(self, scan: Scan, outputs: Outputs, is_view: bool = False) -> Expression:
         """Return the scoring query. `is_view` is for one that a view or a dbt model is made of."""
         kept = self.columns if outputs.keep is None else outputs.keep
         added = scoring.added_names(self.predictor, outputs)
@@ -160,7 +160,7 @@ def _renamed(predictor: Predictor, renaming: Renaming) -> dict[str, Column]:
     return renamed
 
 
-def as_view(writer: Writer, query: Node, view: str | None, overwrite: bool) -> Node:
+def as_view(writer: Writer, query: Expression, view: str | None, overwrite: bool) -> Expression:
     if view is None:
         if overwrite:
             raise InputError("replace is for a view here; name one with --view, or drop it")

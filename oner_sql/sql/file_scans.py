@@ -11,7 +11,7 @@ from oner_sql.schema.columns import Column
 from oner_sql.schema.spellings import NUMERIC_LOOKING
 from oner_sql.sql.files import missing_words, path_literal, strings
 from oner_sql.sql.relations import Scan
-from oner_sql.sql.writer import Node, Writer, verbatim
+from oner_sql.sql.writer import Expression, Writer, verbatim
 
 # The length of the random word that marks numbers while they go through the JSON parser.
 _MARK_LENGTH = 12
@@ -32,7 +32,9 @@ def parquet_settings_statement(writer: Writer) -> str:
     return writer.render("files/parquet_settings")
 
 
-def parquet_relation(writer: Writer, paths: Sequence[str], *, hive_partitioning: bool) -> Node:
+def parquet_relation(
+    writer: Writer, paths: Sequence[str], *, hive_partitioning: bool
+) -> Expression:
     """Return the rows of Parquet files. `hive_partitioning` is DuckDB's option of that name."""
     literals = [path_literal(writer, path) for path in paths]
     return writer.fragment("files/parquet", paths=literals, partitioned=hive_partitioning)
@@ -63,7 +65,7 @@ class CsvOptions:
 
 def csv_relation(
     writer: Writer, files: Sequence[CsvOptions], width: int, *, keep_empty_rows: bool
-) -> Node:
+) -> Expression:
     """Return the rows of CSV files, as the text columns c0, c1 and so on."""
     parts = [
         {
@@ -87,12 +89,12 @@ def rejects_statement(writer: Writer, rejects_id: int, limit: int) -> str:
     return writer.render("files/rejects", rejects_id=rejects_id, limit=limit)
 
 
-def no_row() -> Node:
+def no_row() -> Expression:
     """Return a condition that is true of no row."""
     return exp.false()
 
 
-def is_among(writer: Writer, rows: Collection[Sequence[str]], width: int) -> Node:
+def is_among(writer: Writer, rows: Collection[Sequence[str]], width: int) -> Expression:
     """Return the condition that a row of `csv_relation` is one of these rows."""
     if not rows:
         return no_row()
@@ -106,14 +108,14 @@ def is_among(writer: Writer, rows: Collection[Sequence[str]], width: int) -> Nod
     return writer.fragment("files/is_among", rows=literal_rows, firsts=firsts, width=width)
 
 
-def json_keys_statement(writer: Writer, paths: Sequence[Node]) -> str:
+def json_keys_statement(writer: Writer, paths: Sequence[Expression]) -> str:
     """Return the query for each key in some JSON files, with the types of its values."""
     return writer.render("files/json_keys", paths=paths)
 
 
 def json_relation(
-    writer: Writer, paths: Sequence[Node], keys: Sequence[str], output_format: str | None
-) -> Node:
+    writer: Writer, paths: Sequence[Expression], keys: Sequence[str], output_format: str | None
+) -> Expression:
     """Return the rows of JSON files, as the text columns c0, c1 and so on.
 
     If there is an output, the columns j0, j1 and so on hold the values that pass through to it.
@@ -147,13 +149,13 @@ class FrameCast:
         return self.is_empty or self.sql_type is not None
 
 
-def frame_relation(writer: Writer, scan: Scan, casts: Sequence[FrameCast]) -> Node:
+def frame_relation(writer: Writer, scan: Scan, casts: Sequence[FrameCast]) -> Expression:
     """Return a frame's rows with these casts applied."""
     columns = _frame_columns(writer, casts)
     return writer.fragment("files/frame", scan=scan, columns=columns, numbered=False)
 
 
-def numbered_frame_relation(writer: Writer, scan: Scan, casts: Sequence[FrameCast]) -> Node:
+def numbered_frame_relation(writer: Writer, scan: Scan, casts: Sequence[FrameCast]) -> Expression:
     """Return the same as `frame_relation`, with a last column for each row's position."""
     columns = _frame_columns(writer, casts)
     return writer.fragment("files/frame", scan=scan, columns=columns, numbered=True)

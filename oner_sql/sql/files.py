@@ -15,7 +15,7 @@ from oner_sql.schema.access import Reading
 from oner_sql.schema.columns import Column
 from oner_sql.schema.spellings import Spelling
 from oner_sql.sql.relations import Scan, scan_of
-from oner_sql.sql.writer import SOURCE_ALIAS, Node, Writer, verbatim
+from oner_sql.sql.writer import SOURCE_ALIAS, Expression, Writer, verbatim
 
 _FORMATS = {
     **dict.fromkeys((".csv", ".tsv", ".txt", ".tab", ".psv"), "delimited"),
@@ -48,14 +48,16 @@ def delimiter_of(path: str) -> str:
     return _DELIMITERS.get(suffix_of(path), ",")
 
 
-def path_literal(writer: Writer, path: str) -> Node:
+def path_literal(writer: Writer, path: str) -> Expression:
     """Return a path as a string literal. DuckDB reads it as a glob, so a real file's is escaped."""
     if "://" not in path and Path(path).exists():
         path = glob.escape(path)
     return writer.string(path)
 
 
-def cast_text(writer: Writer, spelling: Spelling, text: Node, nulls: Sequence[str] = ()) -> Node:
+def cast_text(
+    writer: Writer, spelling: Spelling, text: Expression, nulls: Sequence[str] = ()
+) -> Expression:
     """Return the value that a text spells. It is NULL for one of `nulls`, or for a misfit."""
     return writer.fragment(
         "files/cast",
@@ -71,11 +73,11 @@ def cast_text(writer: Writer, spelling: Spelling, text: Node, nulls: Sequence[st
     )
 
 
-def strings(writer: Writer, texts: Iterable[str]) -> list[Node]:
+def strings(writer: Writer, texts: Iterable[str]) -> list[Expression]:
     return [writer.string(text) for text in texts]
 
 
-def missing_words(writer: Writer, nulls: Sequence[str] = ()) -> list[Node]:
+def missing_words(writer: Writer, nulls: Sequence[str] = ()) -> list[Expression]:
     """Return the literals, in lower case, that stand for a missing number, date or boolean."""
     return strings(writer, (*spellings.MISSING_WORDS, *(word.strip().lower() for word in nulls)))
 
@@ -163,11 +165,11 @@ def _needs_python(what: str) -> InputError:
 class _TrainedCast(NamedTuple):
     """A trained cast is how emitted SQL reads one of the model's columns from a text file."""
 
-    name: Node
+    name: Expression
     # The name as a string literal.
-    label: Node
-    text: Node
-    value: Node
+    label: Expression
+    text: Expression
+    value: Expression
     is_text: bool
 
 
@@ -192,7 +194,9 @@ def _needs_stand_in(key: Column, cast_columns: Sequence[Column], file_format: st
     return not is_cast and file_format != "json"
 
 
-def _key_as_trained(writer: Writer, key: Column, trained: Reading, row: str) -> dict[str, Node]:
+def _key_as_trained(
+    writer: Writer, key: Column, trained: Reading, row: str
+) -> dict[str, Expression]:
     """Return a key's row alias, its text, and its value as in training or as a plain number."""
     text = verbatim(f"{row}.{writer.sql(writer.name(key.name))}")
     spelling = trained.spelling(key.name)

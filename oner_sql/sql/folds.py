@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from sqlglot import exp
 
 from oner_sql.schema.columns import Column, Kind, Ordinal
-from oner_sql.sql.writer import Node, Writer, between, case, cast, number, verbatim
+from oner_sql.sql.writer import Expression, Writer, between, case, cast, number, verbatim
 
 # The hash works modulo 2**31 - 1, so that the product of two remainders fits in 64 bits.
 # Its other numbers come from common linear congruential generators.
@@ -51,11 +51,11 @@ class FoldScheme(ABC):
         """Return the fold of the rows that hash to a bucket."""
 
     @abstractmethod
-    def fold_of_hash(self, hashed: Node) -> Node:
+    def fold_of_hash(self, hashed: Expression) -> Expression:
         """Return the fold of a row with this hash."""
 
     @abstractmethod
-    def fold_of_position(self, position: Node) -> Node:
+    def fold_of_position(self, position: Expression) -> Expression:
         """Return the fold of the row at this position. Any run of positions is divided evenly."""
 
     @abstractmethod
@@ -74,10 +74,10 @@ class KFoldScheme(FoldScheme):
     def fold_of_bucket(self, bucket: int) -> int:
         return bucket % self.folds
 
-    def fold_of_hash(self, hashed: Node) -> Node:
+    def fold_of_hash(self, hashed: Expression) -> Expression:
         return _mod(hashed, self.folds)
 
-    def fold_of_position(self, position: Node) -> Node:
+    def fold_of_position(self, position: Expression) -> Expression:
         return _mod(position, self.folds)
 
     def expected_sizes(self, rows: int) -> list[float]:
@@ -101,11 +101,11 @@ class HoldoutScheme(FoldScheme):
     def fold_of_bucket(self, bucket: int) -> int:
         return 1 if bucket < self._held_out_buckets else 0
 
-    def fold_of_hash(self, hashed: Node) -> Node:
+    def fold_of_hash(self, hashed: Expression) -> Expression:
         is_held_out = self._is_held_out(_mod(hashed, _HOLDOUT_BUCKETS))
         return _one_if(exp.Paren(this=is_held_out))
 
-    def fold_of_position(self, position: Node) -> Node:
+    def fold_of_position(self, position: Expression) -> Expression:
         # Stepping by the share spaces the held-out rows evenly.
         bucket = _mod(_times(position, number(self._held_out_buckets)), _HOLDOUT_BUCKETS)
         return _one_if(self._is_held_out(bucket))
@@ -113,7 +113,7 @@ class HoldoutScheme(FoldScheme):
     def expected_sizes(self, rows: int) -> list[float]:
         return [(1 - self.share) * rows, self.share * rows]
 
-    def _is_held_out(self, bucket: Node) -> Node:
+    def _is_held_out(self, bucket: Expression) -> Expression:
         return exp.LT(this=bucket, expression=number(self._held_out_buckets))
 
 
@@ -121,11 +121,11 @@ class HoldoutScheme(FoldScheme):
 class Folding:
     """A folding is the SQL that gives each row its fold."""
 
-    fold: Node
+    fold: Expression
     # With an order, `ranked_rows.sql.j2` ranks the rows by it and sorts them again by `shuffled`,
     # which is a hash of the rank. `fold` is then a function of the resulting position.
-    order: tuple[Node, ...] = ()
-    shuffled: Node | None = None
+    order: tuple[Expression, ...] = ()
+    shuffled: Expression | None = None
     # Whether rows that tie in the order share a fold. Otherwise folds are stratified by class.
     keyed: bool = False
     # Whether the fold is too slow to work out once per column.
@@ -148,22 +148,24 @@ def by_key_rank(writer: Writer, scheme: FoldScheme, key: Sequence[Column]) -> Fo
     return replace(by_row_rank(writer, scheme, key), keyed=True)
 
 
-def by_hash(scheme: FoldScheme, integers: Sequence[Node], *, costly: bool) -> Folding:
+def by_hash(scheme: FoldScheme, integers: Sequence[Expression], *, costly: bool) -> Folding:
     """Return folds that are even in expectation, and keep rows with equal integers together."""
     return Folding(scheme.fold_of_hash(_hash(integers, scheme.seed)), costly=costly)
 
 
-def by_bucket(scheme: FoldScheme, integers: Sequence[Node]) -> Folding:
+def by_bucket(scheme: FoldScheme, integers: Sequence[Expression]) -> Folding:
     """Return a fold for each of the scheme's buckets, to show how a hash spreads the rows."""
     return Folding(_mod(_hash(integers, scheme.seed), scheme.buckets))
 
 
-def by_filter(is_held_out: Node) -> Folding:
+def by_filter(is_held_out: Expression) -> Folding:
     """Return two folds, with the rows that pass the filter in fold 1."""
     return Folding(_one_if(exp.Paren(this=is_held_out)))
 
 
-def as_integer(writer: Writer, column: Column, ends: tuple[Ordinal, Ordinal] | None) -> Node | None:
+def as_integer(
+    writer: Writer, column: Column, ends: tuple[Ordinal, Ordinal] | None
+) -> Expression | None:
     """Return an integer that tells a column's values apart, or None if there is no cheap one.
 
     A missing value becomes 0. A float needs its `ends`: its lowest and highest finite value.
@@ -185,8 +187,8 @@ def as_integer(writer: Writer, column: Column, ends: tuple[Ordinal, Ordinal] | N
 
 
 def _scaled_to_integer(
-    writer: Writer, value: Node, kind: Kind, ends: tuple[Ordinal, Ordinal]
-) -> Node:
+    writer: Writer, value: Expression, kind: Kind, ends: tuple[Ordinal, Ordinal]
+) -> Expression:
     """Return a float times a power of two, rounded down. It is 0 outside the ends."""
     low, high = ends
     _, largest_exponent = math.frexp(max(abs(low), abs(high)))
@@ -196,7 +198,7 @@ def _scaled_to_integer(
     return case([(writer.is_missing(value, kind), number(0)), (in_range, scaled)], number(0))
 
 
-def _hash(integers: Sequence[Node], seed: int) -> Node:
+def _hash(integers: Sequence[Expression], seed: int) -> Expression:
     """Return a seeded hash of some integers, which stays inside 64 bits at every step."""
     start = (seed * _SEED_MULTIPLIER + _SEED_INCREMENT) % _PRIME
     total = number(_INTEGERS_BEFORE_REDUCING * _OFFSET_PER_INTEGER + start)
@@ -212,22 +214,22 @@ def _hash(integers: Sequence[Node], seed: int) -> Node:
     return _mod(_times(linear, _plus(linear, number(_FINAL_INCREMENT))), _PRIME)
 
 
-def _one_if(test: Node) -> Node:
+def _one_if(test: Expression) -> Expression:
     return case([(test, number(1))], number(0))
 
 
-def _zero_if_null(node: Node) -> Node:
+def _zero_if_null(node: Expression) -> Expression:
     return exp.Coalesce(this=node, expressions=[number(0)])
 
 
-def _mod(node: Node, divisor: int) -> Node:
+def _mod(node: Expression, divisor: int) -> Expression:
     return exp.Paren(this=exp.Mod(this=node, expression=number(divisor)))
 
 
-def _times(node: Node, factor: Node) -> Node:
+def _times(node: Expression, factor: Expression) -> Expression:
     # In some engines a remainder is as narrow as its divisor.
     return exp.Paren(this=exp.Mul(this=cast(node, "BIGINT"), expression=factor))
 
 
-def _plus(node: Node, other: Node) -> Node:
+def _plus(node: Expression, other: Expression) -> Expression:
     return exp.Paren(this=exp.Add(this=node, expression=other))

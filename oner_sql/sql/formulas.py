@@ -6,7 +6,7 @@ from typing import Any
 from sqlglot import exp
 
 from oner_sql.metrics.arithmetic import Formula
-from oner_sql.sql.writer import Node, Writer, case, cast, number
+from oner_sql.sql.writer import Expression, Writer, case, cast, number
 
 
 @dataclass(frozen=True)
@@ -14,9 +14,9 @@ class Term:
     """An expression with +, - and *. Some versions of sqlglot's own drop needed brackets."""
 
     writer: Writer
-    node: Node
+    node: Expression
 
-    def _joined(self, operator: type[Node], left: Any, right: Any) -> "Term":
+    def _joined(self, operator: type[Expression], left: Any, right: Any) -> "Term":
         left, right = (_operand(self.writer, each) for each in (left, right))
         return Term(self.writer, operator(this=left, expression=right))
 
@@ -39,7 +39,7 @@ class Term:
         return self._joined(exp.Mul, other, self)
 
 
-def _operand(writer: Writer, value: Term | float | None) -> Node:
+def _operand(writer: Writer, value: Term | float | None) -> Expression:
     if value is None:
         return exp.Null()
     if not isinstance(value, Term):
@@ -76,7 +76,7 @@ class InSql:
         return Term(self.writer, below)
 
 
-def as_factor(writer: Writer, formula: Formula, value: Node) -> Node:
+def as_factor(writer: Writer, formula: Formula, value: Expression) -> Expression:
     """Return a formula of a value, in a form that can be multiplied by a weight."""
-    node: Node = formula(Term(writer, value), InSql(writer)).node
+    node: Expression = formula(Term(writer, value), InSql(writer)).node
     return exp.Paren(this=node) if isinstance(node, exp.Add | exp.Sub) else node

@@ -11,7 +11,7 @@ from oner_sql.schema.columns import Column
 from oner_sql.sql.files import delimiter_of, strings, suffix_of
 from oner_sql.sql.relations import Scan
 from oner_sql.sql.scoring import select
-from oner_sql.sql.writer import Node, Writer, cast
+from oner_sql.sql.writer import Expression, Writer, cast
 
 _COMPRESSIONS = {".gz": "gzip", ".zst": "zstd"}
 # The longest line of a CSV file that is read. DuckDB's buffers grow with it.
@@ -20,7 +20,7 @@ _LONGEST_LINE = 2**24
 
 def with_text_casts(
     writer: Writer, scan: Scan, columns: Sequence[Column], positions: Collection[int]
-) -> Node:
+) -> Expression:
     """Return a query of all the columns, with those at the given positions cast to text."""
     named = []
     for position, column in enumerate(columns):
@@ -103,23 +103,23 @@ def workbook_statement(writer: Writer, scan: Scan, columns: Sequence[Column], li
     return writer.render("output/values", scan=scan, columns=typed, format="workbook", limit=limit)
 
 
-def _names_and_types(writer: Writer, columns: Sequence[Column]) -> list[tuple[Node, str]]:
+def _names_and_types(writer: Writer, columns: Sequence[Column]) -> list[tuple[Expression, str]]:
     return [(writer.name(column.name), column.type_name) for column in columns]
 
 
-def parquet_rows(writer: Writer, path: Node) -> Scan:
+def parquet_rows(writer: Writer, path: Expression) -> Scan:
     """Return a scan of one Parquet file, with no columns taken from the names of its folders."""
     return Scan(writer.fragment("files/parquet", paths=[path], partitioned=False))
 
 
-def first_line_statement(writer: Writer, path: Node, delimiter: str) -> str:
+def first_line_statement(writer: Writer, path: Expression, delimiter: str) -> str:
     """Return a query of the first line of a delimited file, as one row of text."""
     return writer.render(
         "output/header", path=path, delimiter=writer.string(delimiter), longest=_LONGEST_LINE
     )
 
 
-def width_check_statement(writer: Writer, path: Node, delimiter: str, width: int) -> str:
+def width_check_statement(writer: Writer, path: Expression, delimiter: str, width: int) -> str:
     """Return a query that fails unless each line of a delimited file has `width` fields."""
     return writer.render(
         "output/fits_header",

@@ -8,14 +8,19 @@ from sqlglot import exp
 from oner_sql.schema import limits
 from oner_sql.schema.columns import Column, Kind
 from oner_sql.sql.relations import Scan
-from oner_sql.sql.writer import Node, Writer, between, case, count_rows, negated, number
+from oner_sql.sql.writer import Expression, Writer, between, case, count_rows, negated, number
 
 # The engine holds the distinct values of all of a probe's columns at once.
 _MAX_COLUMNS_PER_PROBE = 100
 
 
 def classes_statement(
-    writer: Writer, scan: Scan, label: Node, weight: Node | None, value: Node | None, limit: int
+    writer: Writer,
+    scan: Scan,
+    label: Expression,
+    weight: Expression | None,
+    value: Expression | None,
+    limit: int,
 ) -> str:
     """Return the statement that counts rows by label, and summarises any weight and any value."""
     return writer.render(
@@ -29,7 +34,7 @@ def classes_statement(
     )
 
 
-def aggregate_statements(writer: Writer, scan: Scan, aggregates: Sequence[Node]) -> list[str]:
+def aggregate_statements(writer: Writer, scan: Scan, aggregates: Sequence[Expression]) -> list[str]:
     """Return as few statements as the engine allows that compute the aggregates, in order."""
     return [
         writer.render("sql/aggregates", scan=scan, aggregates=batch)
@@ -37,7 +42,7 @@ def aggregate_statements(writer: Writer, scan: Scan, aggregates: Sequence[Node])
     ]
 
 
-def probe_statements(writer: Writer, scan: Scan, values: Sequence[Node]) -> list[str]:
+def probe_statements(writer: Writer, scan: Scan, values: Sequence[Expression]) -> list[str]:
     """Return statements that count each expression's distinct values in the first rows.
 
     They read as many rows as a table that is learned from exact values can have.
@@ -49,17 +54,17 @@ def probe_statements(writer: Writer, scan: Scan, values: Sequence[Node]) -> list
     ]
 
 
-def _batches(nodes: Sequence[Node], size: int) -> list[Sequence[Node]]:
+def _batches(nodes: Sequence[Expression], size: int) -> list[Sequence[Expression]]:
     return [nodes[start : start + size] for start in range(0, len(nodes), size)]
 
 
-def min_and_max(writer: Writer, column: Column) -> list[Node]:
+def min_and_max(writer: Writer, column: Column) -> list[Expression]:
     """Return the aggregates for a column's lowest and highest value, be it infinite or NaN."""
     value = writer.value(column)
     return [exp.Min(this=value), exp.Max(this=value)]
 
 
-def finite_min_and_max(writer: Writer, column: Column) -> list[Node]:
+def finite_min_and_max(writer: Writer, column: Column) -> list[Expression]:
     """Return the aggregates for a column's lowest and highest finite value."""
     value = writer.value(column)
     if column.kind is Kind.FLOAT:
@@ -71,24 +76,17 @@ def finite_min_and_max(writer: Writer, column: Column) -> list[Node]:
     return [exp.Min(this=value), exp.Max(this=value)]
 
 
-def ends(writer: Writer, column: Column, finite: bool) -> list[Node]:
-    """Return the aggregates for a column's lowest and highest value, or finite value."""
-    if finite:
-        return finite_min_and_max(writer, column)
-    return min_and_max(writer, column)
-
-
-def is_present(writer: Writer, column: Column) -> Node:
+def is_present(writer: Writer, column: Column) -> Expression:
     """Return the test that a column's value is not missing."""
     return negated(writer.is_missing(writer.column(column), column.kind))
 
 
-def count_present(writer: Writer, column: Column) -> Node:
+def count_present(writer: Writer, column: Column) -> Expression:
     """Return the aggregate that counts the rows where a column is not missing."""
     return exp.Count(this=case([(is_present(writer, column), number(1))]), big_int=True)
 
 
-def distinct_and_present(writer: Writer, column: Column) -> list[Node]:
+def distinct_and_present(writer: Writer, column: Column) -> list[Expression]:
     """Return the aggregates that count a column's distinct values, and its rows with a value."""
     value = writer.value(column)
     if column.kind in writer.dialect.missing:
@@ -100,7 +98,7 @@ def distinct_and_present(writer: Writer, column: Column) -> list[Node]:
     ]
 
 
-def estimate_distinct(writer: Writer, column: Column) -> Node:
+def estimate_distinct(writer: Writer, column: Column) -> Expression:
     """Return the aggregate that estimates a column's distinct values. The dialect must have one."""
     assert writer.dialect.approx_distinct is not None
     return writer.fill(writer.dialect.approx_distinct, x=writer.value(column))

@@ -12,7 +12,7 @@ from sqlglot.tokenizer_core import Token, TokenType
 
 from oner_sql.errors import InputError, is_plain_location
 from oner_sql.schema.columns import Column
-from oner_sql.sql.writer import SOURCE_ALIAS, Node, Writer, verbatim
+from oner_sql.sql.writer import SOURCE_ALIAS, Expression, Writer, verbatim
 
 # A table's name, part by part.
 Name: TypeAlias = tuple[exp.Identifier, ...]
@@ -41,8 +41,8 @@ _QUOTED = (TokenType.STRING, TokenType.HEREDOC_STRING, TokenType.IDENTIFIER)
 class Scan:
     """A relation and the filters on it. Templates alias it as `t`."""
 
-    relation: Node
-    filters: tuple[Node, ...] = ()
+    relation: Expression
+    filters: tuple[Expression, ...] = ()
     # Set for a table or view: its name, part by part.
     parts: tuple[str, ...] = ()
     # Whether reading it again costs much more than a scan of the columns wanted.
@@ -50,20 +50,20 @@ class Scan:
     # What the user wrote in it that must not reach an error message.
     secrets: tuple[str, ...] = ()
     # Set where columns were cast for the rules: the one that holds each row as it was typed.
-    typed_row: Node | None = None
+    typed_row: Expression | None = None
     # Set where the key of the top rows cannot be sorted as it stands: what stands in for it.
-    sort_key: Node | None = None
+    sort_key: Expression | None = None
 
     @property
-    def star(self) -> Node:
+    def star(self) -> Expression:
         """Every column, to be passed through."""
         return verbatim(f"{self._row}.*")
 
-    def as_it_came(self, writer: Writer, column: Column) -> Node:
+    def as_it_came(self, writer: Writer, column: Column) -> Expression:
         """One column, to be passed through."""
         return verbatim(f"{self._row}.{writer.sql(writer.name(column.name, column.keeps_case))}")
 
-    def passed(self, writer: Writer, keep: Sequence[Column] | None) -> list[Node]:
+    def passed(self, writer: Writer, keep: Sequence[Column] | None) -> list[Expression]:
         """The start of a select list that passes these columns through, or with None all."""
         return [self.star] if keep is None else [self.as_it_came(writer, each) for each in keep]
 
@@ -71,7 +71,7 @@ class Scan:
     def _row(self) -> str:
         return SOURCE_ALIAS if self.typed_row is None else self.typed_row.name
 
-    def filtered(self, *conditions: Node) -> "Scan":
+    def filtered(self, *conditions: Expression) -> "Scan":
         return replace(self, filters=(*self.filters, *conditions))
 
     def where(self, writer: Writer, condition: str | None) -> "Scan":
@@ -99,7 +99,7 @@ def table_scan(writer: Writer, name: Name) -> Scan:
     return Scan(qualified(writer, name), parts=tuple(part.name for part in name))
 
 
-def query_scan(query: Node) -> Scan:
+def query_scan(query: Expression) -> Scan:
     """Return a scan of the rows that a query of ours gives."""
     return Scan(exp.Paren(this=query))
 
@@ -118,11 +118,11 @@ def _secrets(tokens: list[Token]) -> tuple[str, ...]:
     )
 
 
-def table_name(writer: Writer, name: str) -> Node:
+def table_name(writer: Writer, name: str) -> Expression:
     return qualified(writer, name_parts(writer, name))
 
 
-def qualified(writer: Writer, name: Name, quotes_like: str | None = None) -> Node:
+def qualified(writer: Writer, name: Name, quotes_like: str | None = None) -> Expression:
     parts = (part.sql(quotes_like) if quotes_like else writer.sql(part) for part in name)
     return verbatim(".".join(parts))
 

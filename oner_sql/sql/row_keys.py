@@ -8,21 +8,21 @@ from oner_sql.rules import nodes
 from oner_sql.rules.partition import Partition
 from oner_sql.schema.columns import Column, Ordinal
 from oner_sql.sql.case import CaseBuilder
-from oner_sql.sql.writer import Node, Writer, between, case, cast, number
+from oner_sql.sql.writer import Expression, Writer, between, case, cast, number
 
 
-def one_class() -> Node:
+def one_class() -> Expression:
     """Return the label that puts every row in class 0."""
     return number(0)
 
 
-def one_class_if_present(writer: Writer, column: Column) -> Node:
+def one_class_if_present(writer: Writer, column: Column) -> Expression:
     """Return 0 where the column has a value, and NULL elsewhere."""
     is_missing = writer.is_missing(writer.column(column), column.kind)
     return case([(is_missing, exp.Null())], one_class())
 
 
-def small_whole_value(writer: Writer, column: Column, largest: int) -> Node:
+def small_whole_value(writer: Writer, column: Column, largest: int) -> Expression:
     """Return the value rounded down, or `largest + 1` if it is further than `largest` from zero.
 
     That makes few groups, in which the usual codes for classes each get one of their own.
@@ -34,42 +34,42 @@ def small_whole_value(writer: Writer, column: Column, largest: int) -> Node:
     return case([(is_missing, exp.Null()), (is_small, whole)], number(largest + 1))
 
 
-def interval_number(writer: Writer, column: Column, cuts: Sequence[Ordinal]) -> Node:
+def interval_number(writer: Writer, column: Column, cuts: Sequence[Ordinal]) -> Expression:
     """Return the number of the column's interval, from 0, or NULL for a missing value."""
     numbers = [number(position) for position in range(len(cuts) + 1)]
     values = [column.kind.to_value(cut) for cut in cuts]
     return CaseBuilder(writer).by_interval(column, values, numbers)
 
 
-def weight_of(writer: Writer, weight: Column | None) -> Node | None:
+def weight_of(writer: Writer, weight: Column | None) -> Expression | None:
     """Return a row's weight as a double, or None without a weight column."""
     return None if weight is None else cast(writer.column(weight), "DOUBLE")
 
 
-def node_number(writer: Writer, root: nodes.Node) -> Node:
+def node_number(writer: Writer, root: nodes.Node) -> Expression:
     """Return the number of a row's node, from a tree whose leaves predict those numbers."""
     return CaseBuilder(writer).by_leaf(
         root, [number(leaf.prediction) for leaf in nodes.leaves(root)]
     )
 
 
-def segment_position(writer: Writer, partition: Partition) -> Node:
+def segment_position(writer: Writer, partition: Partition) -> Expression:
     """Return the position of a row's segment, from 0."""
     return exp.Sub(this=CaseBuilder(writer).segment_number(partition), expression=number(1))
 
 
-def deviation_from_centre(writer: Writer, column: Column, centre: float) -> Node:
+def deviation_from_centre(writer: Writer, column: Column, centre: float) -> Expression:
     """Return the column's value less a constant."""
     return _deviation(writer, column, writer.double(centre))
 
 
 def deviation_by_segment(
     writer: Writer, column: Column, partition: Partition, centres: Sequence[float]
-) -> Node:
+) -> Expression:
     """Return the column's value less the centre that is given for the row's segment."""
     centre = CaseBuilder(writer).doubles(partition, centres)
     return _deviation(writer, column, centre)
 
 
-def _deviation(writer: Writer, column: Column, centre: Node) -> Node:
+def _deviation(writer: Writer, column: Column, centre: Expression) -> Expression:
     return exp.Sub(this=cast(writer.value(column), "DOUBLE"), expression=exp.Paren(this=centre))

@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from oner_sql.schema.columns import Kind, Ordinal
 from oner_sql.sql.counting import Rows
-from oner_sql.sql.writer import Node, Writer, case, number, verbatim
+from oner_sql.sql.writer import Expression, Writer, case, number, verbatim
 
 
 def sampled(
@@ -37,9 +37,13 @@ def with_numbered_classes(
 
 
 def _by_class(
-    writer: Writer, rows: Rows, kind: Kind, answers: Mapping[Ordinal, Node], otherwise: Node | None
-) -> Node:
-    branches: list[tuple[Node, Node]] = [
+    writer: Writer,
+    rows: Rows,
+    kind: Kind,
+    answers: Mapping[Ordinal, Expression],
+    otherwise: Expression | None,
+) -> Expression:
+    branches: list[tuple[Expression, Expression]] = [
         (exp.EQ(this=rows.label, expression=writer.ordinal_literal(label, kind)), answer)
         for label, answer in answers.items()
     ]

@@ -18,7 +18,7 @@ from oner_sql.schema.ordinals import Array
 from oner_sql.sql.case import CaseBuilder, laid_out, prediction_literals, segment_numbers
 from oner_sql.sql.relations import Scan
 from oner_sql.sql.top import Answers, Top
-from oner_sql.sql.writer import Node, Writer, number, verbatim
+from oner_sql.sql.writer import Expression, Writer, number, verbatim
 
 _SHARE_DIGITS = 10
 # PostgreSQL cuts names at 63 bytes, without a word.
@@ -79,7 +79,7 @@ class Outputs:
             raise InputError("key only breaks the ties of top; give a share with --top too")
 
 
-def heading(predictor: Predictor, purpose: str) -> list[Node]:
+def heading(predictor: Predictor, purpose: str) -> list[Expression]:
     """Return the lines of the comment that says what a statement is and how well its rules did."""
     names = [quoted(feature.name) for feature in predictor.partition.features]
     features = ", ".join(names[:_FEATURES_NAMED]) or "no column"
@@ -92,7 +92,7 @@ def heading(predictor: Predictor, purpose: str) -> list[Node]:
     return [verbatim(printable(line).replace("${", "$ {")) for line in lines]
 
 
-def prediction(cases: CaseBuilder, predictor: Predictor) -> Node:
+def prediction(cases: CaseBuilder, predictor: Predictor) -> Expression:
     """Return the bare CASE of a row's prediction."""
     writer = cases.writer
     chosen = cases.by_segment(predictor.partition, prediction_literals(writer, predictor))
@@ -110,7 +110,7 @@ def scoring_query(
     outputs: Outputs,
     is_sorted: bool = False,
     is_star_last: bool = False,
-) -> Node:
+) -> Expression:
     """Return the query. `is_sorted` puts the best of the top rows first, which a view cannot."""
     writer, partition = cases.writer, predictor.partition
     answers = _answers(writer, predictor, outputs)
@@ -151,14 +151,16 @@ def added_names(predictor: Predictor, outputs: Outputs) -> list[str]:
 
 def label_by_segment(
     cases: CaseBuilder, partition: Partition, labels: Sequence[str | None]
-) -> Node:
+) -> Expression:
     """Return a CASE that gives each rule's label, and NULL for a fallback."""
     padded = [*labels, *[None] * (len(partition) - len(labels))]
     literals = [cases.writer.literal(label, Kind.TEXT) for label in padded]
     return laid_out(cases.writer, cases.by_segment(partition, literals))
 
 
-def number_by_segment(cases: CaseBuilder, partition: Partition, values: Sequence[float]) -> Node:
+def number_by_segment(
+    cases: CaseBuilder, partition: Partition, values: Sequence[float]
+) -> Expression:
     """Return a CASE that gives each segment's number, as a double."""
     return cases.writer.as_double(laid_out(cases.writer, cases.doubles(partition, values)))
 
@@ -177,16 +179,16 @@ def select(
     writer: Writer,
     scan: Scan,
     keep: Sequence[Column] | None,
-    named: Sequence[tuple[Node, Node]],
+    named: Sequence[tuple[Expression, Expression]],
     is_star_last: bool = False,
-) -> Node:
+) -> Expression:
     passed = scan.passed(writer, keep)
     return writer.fragment(
         "sql/select", scan=scan, passed=passed, named=named, is_star_last=is_star_last
     )
 
 
-def _share_literal(writer: Writer, share: float) -> Node:
+def _share_literal(writer: Writer, share: float) -> Expression:
     return exp.Null() if math.isnan(share) else writer.double(round(share, _SHARE_DIGITS))
 
 
@@ -224,7 +226,7 @@ def refuse_repeats(kept: Sequence[str], added: Sequence[str]) -> None:
         taken.add(name.casefold())
 
 
-def commented(writer: Writer, comment: Sequence[Node], statement: Node) -> str:
+def commented(writer: Writer, comment: Sequence[Expression], statement: Expression) -> str:
     return writer.within_limits(
         writer.render("sql/commented", comment=comment, statement=statement)
     )

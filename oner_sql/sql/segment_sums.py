@@ -15,7 +15,7 @@ from oner_sql.sql.dialects import PERIODS
 from oner_sql.sql.formulas import as_factor
 from oner_sql.sql.relations import Scan
 from oner_sql.sql.writer import (
-    Node,
+    Expression,
     Writer,
     between,
     case,
@@ -44,8 +44,8 @@ class Binding:
 class Breakdown(NamedTuple):
     """What an audit's rows are grouped by: as it is shown, as it is told apart, and its kind."""
 
-    value: Node
-    key: Node
+    value: Expression
+    key: Expression
     kind: Kind
 
 
@@ -67,7 +67,9 @@ def breakdown_by(writer: Writer, by: Column | None, period: str | None) -> Break
         return Breakdown(column, writer.ordinal(column, by.kind), by.kind)
     key = writer.ordinal(column, Kind.TEXT)
     spellings = [writer.operand(each, Kind.TEXT) for each in _NAN_SPELLINGS]
-    nan_is_null: list[tuple[Node, Node]] = [(exp.In(this=key, expressions=spellings), exp.Null())]
+    nan_is_null: list[tuple[Expression, Expression]] = [
+        (exp.In(this=key, expressions=spellings), exp.Null())
+    ]
     return Breakdown(case(nan_is_null, column), case(nan_is_null, key), Kind.TEXT)
 
 
@@ -89,10 +91,12 @@ class SumsQuery:
             name_for("rule_number", position): self._cases.segment_number(predictor.partition)
             for position, predictor in enumerate(predictors)
         }
-        self._values: dict[str, Node] = {}
+        self._values: dict[str, Expression] = {}
         self.sums = {"total_rows": count_rows()}
 
-    def add_labels(self, spell_class: Callable[[Node, Kind], Node], terms: Sequence[str]) -> None:
+    def add_labels(
+        self, spell_class: Callable[[Expression, Kind], Expression], terms: Sequence[str]
+    ) -> None:
         """Group by the actual class too, and sum these terms of each error, and the weight."""
         actual, kind = self._cases.actual(self._predictors[0])
         if self._predictors[0].has_classes:
@@ -110,7 +114,7 @@ class SumsQuery:
             self.sums["total_weight"] = exp.Sum(this=verbatim("row_weight"))
 
     def _add_errors(
-        self, position: int, predictor: Predictor, actual: Node, terms: Sequence[str]
+        self, position: int, predictor: Predictor, actual: Expression, terms: Sequence[str]
     ) -> None:
         writer, error = self._writer, name_for("row_error", position)
         average = self._cases.doubles(predictor.partition, predictor.averages.tolist())

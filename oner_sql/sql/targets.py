@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from oner_sql.metrics.arithmetic import Formula
 from oner_sql.schema.columns import Column, Kind
 from oner_sql.sql.formulas import InSql, Term
-from oner_sql.sql.writer import ComputedColumn, Node, Writer, case, cast, negated
+from oner_sql.sql.writer import ComputedColumn, Expression, Writer, case, cast, negated
 
 
 def predicted_column(target: Column, formula: Formula | None) -> Column:
@@ -16,7 +16,7 @@ def predicted_column(target: Column, formula: Formula | None) -> Column:
     if formula is None:
         return target
 
-    def expression(writer: Writer, inputs: Mapping[str, Column]) -> Node:
+    def expression(writer: Writer, inputs: Mapping[str, Column]) -> Expression:
         column = inputs[target.name]
         value = Term(writer, cast(writer.value(column), "DOUBLE"))
         is_present = negated(writer.is_missing(writer.column(column), column.kind))

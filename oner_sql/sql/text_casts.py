@@ -13,7 +13,7 @@ from oner_sql.schema.columns import Column, Kind
 from oner_sql.schema.spellings import Spelling
 from oner_sql.sql.files import cast_text, missing_words
 from oner_sql.sql.relations import Scan
-from oner_sql.sql.writer import SOURCE_ALIAS, Node, Writer, verbatim
+from oner_sql.sql.writer import SOURCE_ALIAS, Expression, Writer, verbatim
 
 TEXT_PREFIX = "c"
 JSON_PREFIX = "j"
@@ -26,8 +26,8 @@ NOT_DATA = -1
 class IgnoredText:
     """Ignored text is what need not fit a column's type: some rows, and the words for missing."""
 
-    is_not_data: Node
-    missing_words: Sequence[Node]
+    is_not_data: Expression
+    missing_words: Sequence[Expression]
 
 
 @dataclass(frozen=True)
@@ -46,8 +46,8 @@ class ColumnCast:
 class RoundTrip:
     """A round trip is a column's text and its cast, which may or may not print as that text."""
 
-    text: Node
-    value: Node
+    text: Expression
+    value: Expression
     # A column that the file stores as numbers need only keep its significant digits.
     is_stored_as_numbers: bool
 
@@ -60,22 +60,22 @@ def enable_optimiser_statement(writer: Writer) -> str:
     return writer.render("files/optimiser", enabled=True)
 
 
-def by_position(writer: Writer, scan: Scan, columns: Sequence[Column]) -> Node:
+def by_position(writer: Writer, scan: Scan, columns: Sequence[Column]) -> Expression:
     """Return a scan's rows, with its columns renamed to c0, c1 and so on."""
     aliases = [(writer.column(column), f"{TEXT_PREFIX}{i}") for i, column in enumerate(columns)]
     return _select(writer, scan, aliases)
 
 
-def first_rows(writer: Writer, relation: Node, limit: int) -> Node:
+def first_rows(writer: Writer, relation: Expression, limit: int) -> Expression:
     return writer.fragment("files/sample", relation=relation, limit=limit)
 
 
-def count_statement(writer: Writer, relation: Node) -> str:
+def count_statement(writer: Writer, relation: Expression) -> str:
     return writer.render("files/count", relation=relation)
 
 
 def plain_survey_statement(
-    writer: Writer, relation: Node, positions: Sequence[int], ignored: IgnoredText
+    writer: Writer, relation: Expression, positions: Sequence[int], ignored: IgnoredText
 ) -> str:
     """Return the query that counts, in each column, the values that fit each plain spelling."""
     context = _survey_context(writer, relation, positions, ignored, spellings.PLAIN)
@@ -86,7 +86,7 @@ def plain_survey_statement(
 
 def unusual_survey_statement(
     writer: Writer,
-    relation: Node,
+    relation: Expression,
     positions: Sequence[int],
     ignored: IgnoredText,
     candidates: Sequence[Spelling],
@@ -109,7 +109,7 @@ def _has_date(spelling: Spelling) -> bool:
 
 def _survey_context(
     writer: Writer,
-    relation: Node,
+    relation: Expression,
     positions: Sequence[int],
     ignored: IgnoredText,
     candidates: Sequence[Spelling],
@@ -128,11 +128,11 @@ def _survey_context(
 
 def parsed_relation(
     writer: Writer,
-    relation: Node,
+    relation: Expression,
     casts: Sequence[ColumnCast],
     ignored: IgnoredText,
     original_prefix: str | None,
-) -> Node:
+) -> Expression:
     """Return the parsed columns, any originals, and the first column that each row misfits."""
     columns = []
     originals = []
@@ -165,7 +165,7 @@ def without_misfits(parsed: Scan) -> Scan:
     return parsed.filtered(verbatim("misfit IS NULL"))
 
 
-def column_at(prefix: str, position: int) -> Node:
+def column_at(prefix: str, position: int) -> Expression:
     """Return a reference to a column of `parsed_relation`."""
     return verbatim(f"{SOURCE_ALIAS}.{prefix}{position}")
 
@@ -180,7 +180,7 @@ def round_trips_statement(writer: Writer, scan: Scan, round_trips: Sequence[Roun
     )
 
 
-def named_relation(writer: Writer, parsed: Scan, columns: Mapping[int, Column]) -> Node:
+def named_relation(writer: Writer, parsed: Scan, columns: Mapping[int, Column]) -> Expression:
     """Return the parsed values under their columns' names."""
     return _select(writer, parsed, _parsed_aliases(columns))
 
@@ -194,9 +194,9 @@ def pass_through_relation(
     writer: Writer,
     parsed: Scan,
     columns: Mapping[int, Column],
-    originals: Mapping[int, Node],
+    originals: Mapping[int, Expression],
     where: str | None,
-) -> Node:
+) -> Expression:
     """Return the originals under their columns' names, with the parsed values beside them.
 
     The filter `where` is applied first, while the names still stand for the parsed values.
@@ -211,15 +211,15 @@ def pass_through_relation(
     return _select(writer, filtered, [*converted, *restored])
 
 
-def view_statement(writer: Writer, view: Node, relation: Node) -> str:
+def view_statement(writer: Writer, view: Expression, relation: Expression) -> str:
     return writer.render("files/view", view=view, relation=relation)
 
 
-def _parsed_aliases(columns: Mapping[int, Column]) -> list[tuple[Node, str]]:
+def _parsed_aliases(columns: Mapping[int, Column]) -> list[tuple[Expression, str]]:
     return [(column_at(_PARSED_PREFIX, i), column.name) for i, column in columns.items()]
 
 
-def _select(writer: Writer, scan: Scan, aliases: Sequence[tuple[Node, str]]) -> Node:
+def _select(writer: Writer, scan: Scan, aliases: Sequence[tuple[Expression, str]]) -> Expression:
     """Return a subquery that selects each expression under the name that is paired with it."""
     pairs = [(value, writer.name(name)) for value, name in aliases]
     return writer.fragment("files/renamed", scan=scan, pairs=pairs)

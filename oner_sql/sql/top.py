@@ -24,7 +24,7 @@ from oner_sql.predictions import Predictor
 from oner_sql.schema.columns import Column, Kind
 from oner_sql.sql.case import CaseBuilder, laid_out, segment_numbers
 from oner_sql.sql.relations import Scan
-from oner_sql.sql.writer import Node, Writer, case, count_rows, number, verbatim
+from oner_sql.sql.writer import Expression, Writer, case, count_rows, number, verbatim
 
 # The engine multiplies counts of rows by numbers up to this, in 64 bits.
 _LARGEST_DENOMINATOR = 100_000_000
@@ -34,7 +34,7 @@ class Answers(NamedTuple):
     """One output column, with what each segment puts in it."""
 
     name: str
-    by_segment: Sequence[Node]
+    by_segment: Sequence[Expression]
     is_double: bool = False
 
 
@@ -52,7 +52,7 @@ class Top:
     # The prediction comes first.
     answers: Sequence[Answers]
 
-    def query(self, is_sorted: bool, is_star_last: bool) -> Node:
+    def query(self, is_sorted: bool, is_star_last: bool) -> Expression:
         writer, dialect = self.cases.writer, self.cases.writer.dialect
         if dialect.computes_limits:
             template, context = "top/by_limit", self._by_limit()
@@ -75,13 +75,13 @@ class Top:
             **context,
         )
 
-    def _standings(self) -> list[Node]:
+    def _standings(self) -> list[Expression]:
         """Return each segment's rank by rate or mean, from 1. Those with no answer come last."""
         keys = np.where(self.predictor.answered, -self.predictor.averages, np.inf)
         _, ranks = np.unique(keys, return_inverse=True)
         return [number(rank + 1) for rank in ranks.tolist()]
 
-    def _rules(self) -> Node:
+    def _rules(self) -> Expression:
         columns = {
             "oner_leaf": segment_numbers(self.predictor.partition),
             "oner_standing": self._standings(),
@@ -90,7 +90,7 @@ class Top:
         rows = [list(row) for row in zip(*columns.values(), strict=True)]
         return self.cases.writer.constants(list(columns), rows)
 
-    def _looked_up(self) -> list[tuple[Node, Node]]:
+    def _looked_up(self) -> list[tuple[Expression, Expression]]:
         """Return each output column's name and value."""
         writer, named = self.cases.writer, []
         for position, each in enumerate(self.answers, 1):
@@ -124,7 +124,7 @@ class Top:
     def _by_blanking(self) -> dict[str, Any]:
         writer, predictor = self.cases.writer, self.predictor
         name, prediction = self._looked_up()[0]
-        standing_order: list[Node]
+        standing_order: list[Expression]
         if predictor.is_numeric:
             listed = writer.column(Column(self.answers[0].name, Kind.FLOAT))
             standing_order = [_is_null(listed), exp.Neg(this=listed)]
@@ -141,12 +141,12 @@ class Top:
         }
 
 
-def _key_order(writer: Writer, key: Node) -> list[Node]:
+def _key_order(writer: Writer, key: Expression) -> list[Expression]:
     """Return the key's order, with NULL last. Emitted SQL cannot know the key's type."""
     if not writer.dialect.byte_order:
         return [_is_null(key), key]
     return [_is_null(key), writer.fill(writer.dialect.byte_order, x=key), key]
 
 
-def _is_null(value: Node) -> Node:
+def _is_null(value: Expression) -> Expression:
     return case([(exp.Is(this=value, expression=exp.Null()), number(1))], number(0))

@@ -3,12 +3,12 @@
 from sqlglot import exp
 
 from oner_sql.schema.columns import Column
-from oner_sql.sql.writer import Node, Writer, number
+from oner_sql.sql.writer import Expression, Writer, number
 
 
-def is_not_zero_or_one(writer: Writer, column: Column) -> Node:
+def is_not_zero_or_one(writer: Writer, column: Column) -> Expression:
     return exp.Not(this=writer.column(column).isin(number(0), number(1)))
 
 
-def is_not_blank(writer: Writer, column: Column) -> Node:
+def is_not_blank(writer: Writer, column: Column) -> Expression:
     return exp.NEQ(this=exp.Trim(this=writer.column(column)), expression=writer.string(""))

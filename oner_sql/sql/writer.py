@@ -18,7 +18,7 @@ from oner_sql.errors import InputError, quoted
 from oner_sql.schema.columns import Column, DatePart, Kind, Ordinal, Value, spell
 from oner_sql.sql.dialects import Dialect
 
-Node: TypeAlias = exp.Expr
+Expression: TypeAlias = exp.Expr
 
 SOURCE_ALIAS = "t"
 _PLAIN_NAME = re.compile(r"[a-z_][a-z0-9_]*", re.IGNORECASE | re.ASCII)
@@ -26,12 +26,12 @@ _PLAIN_NAME = re.compile(r"[a-z_][a-z0-9_]*", re.IGNORECASE | re.ASCII)
 _SAFE_DIGITS = 15
 
 
-def verbatim(sql: str) -> Node:
+def verbatim(sql: str) -> Expression:
     """SQL that is already in the right dialect, and that needs no brackets where it is put."""
     return exp.Var(this=sql)
 
 
-def number(value: Ordinal) -> Node:
+def number(value: Ordinal) -> Expression:
     """An integer, a decimal, or a double that every engine reads back exactly."""
     if not isinstance(value, float):
         # DuckDB counts a leading zero as a digit, and reads 39 digits as a double.
@@ -46,11 +46,13 @@ def number(value: Ordinal) -> Node:
     return exp.Literal(this=f"{digits}e0" if is_short else f"{value:.16e}", is_string=False)
 
 
-def cast(node: Node, type_name: str) -> Node:
+def cast(node: Expression, type_name: str) -> Expression:
     return exp.Cast(this=node, to=exp.DataType(this=exp.DataType.Type[type_name]))
 
 
-def case(branches: list[tuple[Node, Node]], otherwise: Node | None = None) -> Node:
+def case(
+    branches: list[tuple[Expression, Expression]], otherwise: Expression | None = None
+) -> Expression:
     if not branches:
         return otherwise or exp.Null()
     return exp.Case(
@@ -58,24 +60,24 @@ def case(branches: list[tuple[Node, Node]], otherwise: Node | None = None) -> No
     )
 
 
-def between(node: Node, low: Node, high: Node) -> Node:
+def between(node: Expression, low: Expression, high: Expression) -> Expression:
     return exp.Between(this=node, low=low, high=high)
 
 
-def any_of(tests: Sequence[Node]) -> Node:
+def any_of(tests: Sequence[Expression]) -> Expression:
     return reduce(lambda left, right: exp.Or(this=left, expression=right), tests)
 
 
-def all_of(tests: Sequence[Node]) -> Node:
+def all_of(tests: Sequence[Expression]) -> Expression:
     bracketed = [exp.Paren(this=t) if isinstance(t, exp.Or) and tests[1:] else t for t in tests]
     return reduce(lambda left, right: exp.And(this=left, expression=right), bracketed)
 
 
-def negated(test: Node) -> Node:
+def negated(test: Expression) -> Expression:
     return exp.Not(this=exp.Paren(this=test))
 
 
-def count_rows() -> Node:
+def count_rows() -> Expression:
     return exp.Count(this=exp.Star(), big_int=True)
 
 
@@ -109,7 +111,7 @@ class ComputedColumn(Column):
 
     # The source's columns that it reads, by the names that `expression` knows them by.
     inputs: Mapping[str, Column] = field(compare=False)
-    expression: Callable[["Writer", Mapping[str, Column]], Node] = field(compare=False)
+    expression: Callable[["Writer", Mapping[str, Column]], Expression] = field(compare=False)
 
     @property
     def sources(self) -> list[Column]:
@@ -128,7 +130,7 @@ class Writer:
         self.grammar = sqlglot.Dialect.get_or_raise(dialect.name)
         self._generator = self.grammar.generator(unsupported_level=sqlglot.ErrorLevel.RAISE)
 
-    def sql(self, node: Node) -> str:
+    def sql(self, node: Expression) -> str:
         if type(node) is exp.Var:
             return str(node.this)
         return self._generator.generate(node, copy=False)
@@ -137,10 +139,10 @@ class Writer:
         source = _templates().get_template(f"{template}.sql.j2")
         return source.render(context, writer=self, dialect=self.dialect).rstrip()
 
-    def fragment(self, template: str, **context: Any) -> Node:
+    def fragment(self, template: str, **context: Any) -> Expression:
         return verbatim(self.render(template, **context))
 
-    def fill(self, pattern: str, **nodes: Node) -> Node:
+    def fill(self, pattern: str, **nodes: Expression) -> Expression:
         """One of the dialect's patterns, with its gaps filled."""
         return verbatim(pattern.format_map({name: self.sql(node) for name, node in nodes.items()}))
 
@@ -157,7 +159,7 @@ class Writer:
             "--max-levels"
         )
 
-    def name(self, name: str, keeps_case: bool = False) -> Node:
+    def name(self, name: str, keeps_case: bool = False) -> Expression:
         """A quoted name. Where the engine folds to upper case, plain names are folded too."""
         if self.dialect.folds_to_upper_case and not keeps_case and _PLAIN_NAME.fullmatch(name):
             name = name.upper()
@@ -165,7 +167,7 @@ class Writer:
         like = self.dialect.quotes_like
         return verbatim(identifier.sql(like) if like else self.sql(identifier))
 
-    def column(self, column: Column, qualified: bool = True) -> Node:
+    def column(self, column: Column, qualified: bool = True) -> Expression:
         if isinstance(column, ComputedColumn):
             return exp.Paren(this=column.expression(self, column.inputs))
         if column.part is not None:
@@ -173,7 +175,7 @@ class Writer:
         name = self.sql(self.name(column.name, column.keeps_case))
         return verbatim(f"{SOURCE_ALIAS}.{name}" if qualified else name)
 
-    def _date_part(self, part: DatePart, qualified: bool) -> Node:
+    def _date_part(self, part: DatePart, qualified: bool) -> Expression:
         moment = self.column(part.of, qualified)
         if part.of.kind is Kind.TIMESTAMPTZ:
             if part.time_zone != "UTC" and not self.dialect.named_time_zones:
@@ -187,7 +189,7 @@ class Writer:
             )
         return self.fill(self.dialect.date_parts[part.unit], x=moment)
 
-    def string(self, text: str) -> Node:
+    def string(self, text: str) -> Expression:
         if "\0" in text:
             raise InputError(
                 f"{quoted(text)} holds a NUL character, which SQL cannot carry; "
@@ -200,14 +202,14 @@ class Writer:
         utf8, utf16 = text.encode().hex(), text.encode("utf-16-le").hex()
         return verbatim(pattern.format(text=literal, hex=utf8, utf16=utf16))
 
-    def double(self, value: float) -> Node:
+    def double(self, value: float) -> Expression:
         return self.literal(value, Kind.FLOAT)
 
-    def as_double(self, node: Node, is_double: bool = True) -> Node:
+    def as_double(self, node: Expression, is_double: bool = True) -> Expression:
         """An expression that chooses among double literals, with that type."""
         return cast(node, "DOUBLE") if is_double and self.dialect.exponent_is_decimal else node
 
-    def literal(self, value: Value, kind: Kind) -> Node:
+    def literal(self, value: Value, kind: Kind) -> Expression:
         if value is None:
             return exp.Null()
         if kind is Kind.TEXT:
@@ -229,7 +231,7 @@ class Writer:
             scale=number(len(text.partition(".")[2])),
         )
 
-    def ordinal(self, node: Node, kind: Kind) -> Node:
+    def ordinal(self, node: Expression, kind: Kind) -> Expression:
         """What is counted and fetched for a value."""
         if kind is Kind.TEXT:
             return self.fill(self.dialect.exact_text, x=node)
@@ -238,32 +240,32 @@ class Writer:
             return self.fill(pattern, x=node)
         return cast(node, "INT") if kind is Kind.BOOLEAN else node
 
-    def value(self, column: Column) -> Node:
+    def value(self, column: Column) -> Expression:
         """The ordinal of a source's column."""
         node, pattern = self.column(column), self.dialect.ordinals_by_type.get(column.type_name)
         return self.ordinal(node, column.kind) if pattern is None else self.fill(pattern, x=node)
 
-    def ordinal_literal(self, ordinal: Ordinal, kind: Kind) -> Node:
+    def ordinal_literal(self, ordinal: Ordinal, kind: Kind) -> Expression:
         if kind is Kind.TEXT:
             return self.string(ordinal + self.dialect.text_suffix)
         return number(ordinal) if kind.whole else self.literal(ordinal, kind)
 
-    def subject(self, node: Node, kind: Kind) -> Node:
+    def subject(self, node: Expression, kind: Kind) -> Expression:
         """The side of a rule's comparison that holds the column."""
         if kind is Kind.TEXT or kind in self.dialect.compared_as_ordinals:
             return self.ordinal(node, kind)
         return self.fill(self.dialect.subjects.get(kind, "{x}"), x=node)
 
-    def operand(self, value: Value, kind: Kind) -> Node:
+    def operand(self, value: Value, kind: Kind) -> Expression:
         """The side of a rule's comparison that holds the value."""
         if kind is Kind.TEXT or kind in self.dialect.compared_as_ordinals:
             return self.ordinal_literal(kind.to_ordinal(value), kind)
         return self.literal(value, kind)
 
-    def is_missing(self, node: Node, kind: Kind) -> Node:
+    def is_missing(self, node: Expression, kind: Kind) -> Expression:
         tests = [self.fill(each, x=node) for each in self.dialect.missing.get(kind, ())]
         return any_of(tests or [exp.Is(this=node, expression=exp.Null())])
 
-    def constants(self, names: list[str], rows: list[list[Node]]) -> Node:
+    def constants(self, names: list[str], rows: list[list[Expression]]) -> Expression:
         """A SELECT of literal rows."""
         return self.fragment("sql/constants", names=[verbatim(name) for name in names], rows=rows)

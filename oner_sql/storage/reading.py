@@ -16,7 +16,7 @@ from oner_sql.rules.tests import TESTS
 from oner_sql.schema import limits
 from oner_sql.schema.access import checked_reading
 from oner_sql.schema.checks import require
-from oner_sql.storage import checks, format_1, holdout
+from oner_sql.storage import format_1, holdout, validation
 from oner_sql.storage.values import converted_bins, converted_fit
 from oner_sql.storage.writing import BINNING, FORMAT_VERSION, MODEL
 
@@ -70,8 +70,8 @@ def _decoded(file: Path, name: str) -> Any:
 
 def _fit(document: dict[str, Any]) -> Fit:
     typed = msgspec.convert({**document, "holdout": None}, Fit, dec_hook=_test)
-    fit = converted_fit(typed, checks.parsed)
-    checks.check_fit(fit)
+    fit = converted_fit(typed, validation.parsed)
+    validation.check_fit(fit)
     predictor = fit.tree.predictor
     evaluation = holdout.from_json(document, predictor)
     totals = (predictor.training_rows, sum(getattr(rule, "correct", 0) for rule in predictor.rules))
@@ -81,8 +81,8 @@ def _fit(document: dict[str, Any]) -> Fit:
 
 
 def _bins(document: dict[str, Any]) -> Bins:
-    bins = converted_bins(msgspec.convert(document, Bins, dec_hook=_test), checks.parsed)
-    checks.check_bins(bins)
+    bins = converted_bins(msgspec.convert(document, Bins, dec_hook=_test), validation.parsed)
+    validation.check_bins(bins)
     return replace(bins, reading=checked_reading(bins.reading))
 
 

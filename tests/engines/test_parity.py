@@ -57,7 +57,7 @@ def test_a_skewed_table_above_the_exactness_limit_gives_duckdbs_model(warehouse,
 @pytest.mark.engines("zetasql")
 def test_cells_and_zooming_in_bigquerys_dialect(warehouse, monkeypatch):
     monkeypatch.setattr("oner_sql.schema.limits.EXACT_ROWS", 100)
-    monkeypatch.setattr("oner_sql.counting.zoom.CELLS", 30)
+    monkeypatch.setattr("oner_sql.counting.refinement.CELLS", 30)
     source, twin, home = loaded(warehouse, 300)
     for options in ({"method": "logreg"}, {"holdout": 0.3, "key": "city"}):
         assert oner_sql.fit(source, **warehouse.access, **options) == oner_sql.fit(

@@ -3,6 +3,8 @@
 A model has just one, so these tests go below the public interface.
 """
 
+from dataclasses import replace
+
 import duckdb
 import numpy as np
 import pandas as pd
@@ -11,7 +13,10 @@ from sklearn.metrics import roc_auc_score
 from sqlglot import exp
 
 import oner_sql
+from oner_sql.counting import roles
 from oner_sql.evaluating import evaluate, monitor
+from oner_sql.learning import fitting
+from oner_sql.learning.training import prepare
 from oner_sql.reporting import page
 from oner_sql.results.tree import Tree
 from oner_sql.rules.nodes import Branch, Leaf, Split
@@ -19,12 +24,14 @@ from oner_sql.rules.stats import ClassCounts
 from oner_sql.rules.tests import intervals
 from oner_sql.schema.access import Access
 from oner_sql.schema.columns import Kind
+from oner_sql.schema.options import Options
 from oner_sql.scoring.binding import NewRows
+from oner_sql.sources.opening import opened
 from oner_sql.sql.case import CaseBuilder
 from oner_sql.sql.dialects import DUCKDB
 from oner_sql.sql.exports import Export
 from oner_sql.sql.scoring import Outputs
-from oner_sql.sql.writer import ComputedColumn
+from oner_sql.sql.writer import ComputedColumn, case
 
 
 def loans(seed, oldest=70, rows=500):
@@ -102,3 +109,24 @@ def test_bands_of_a_sum_give_the_top_rows(bands):
         ["rate", "id"], ascending=[False, True]
     )
     assert top["id"].tolist() == ranked["id"][:100].tolist()
+
+
+def test_a_target_may_be_an_expression():
+    given = {"objective": "mean", "features": ("age", "debt"), "depth": 2}
+    frame, options = loans(0), Options(**given)
+
+    def signed_debt(writer, columns):
+        debt = exp.Mul(this=writer.column(columns["debt"]), expression=writer.double(1.0))
+        return case([(writer.column(columns["bad"]), exp.Neg(this=debt))], debt)
+
+    with opened(frame, Access(), roles.usage_of(options, "id", [], True)) as source:
+        inputs = {name: source.column(name) for name in ("debt", "bad")}
+        target = ComputedColumn("signed", Kind.FLOAT, inputs=inputs, expression=signed_debt)
+        setup = roles.assign_roles(source, options, "id")
+        setup = replace(setup, roles=replace(setup.roles, target=target))
+        fit = fitting.fit(prepare(source, setup, options), has_holdout=False)
+
+    with_column = frame.assign(signed=np.where(frame["bad"], -1.0, 1.0) * frame["debt"])
+    expected = oner_sql.fit(with_column, "signed", **given)
+    assert len(expected.rules) > 2
+    assert fit.tree.predictor.rules == expected.rules

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from oner_sql.metrics import significance, stats
+from oner_sql.metrics import contingency, significance
 from oner_sql.metrics.sums import ClassSums, Sums
 from oner_sql.schema.ordinals import Array
 from oner_sql.splitting import resolution
@@ -64,7 +64,7 @@ class ClassCriterion(Criterion):
         return {
             "correct": int(groups.class_rows[right].sum()),
             "accuracy": float(right_weights.sum() / class_totals.sum()),
-            "balanced_accuracy": stats.mean_recall(right_by_class, class_totals),
+            "balanced_accuracy": contingency.mean_recall(right_by_class, class_totals),
         }
 
     def estimated_figures(self, groups: Sums, table_rows: float) -> RankingFigures:

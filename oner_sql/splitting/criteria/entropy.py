@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from oner_sql.metrics.stats import total_entropy
+from oner_sql.metrics.contingency import total_entropy
 from oner_sql.metrics.sums import Sums, against_rest
 from oner_sql.rules.stats import tidy
 from oner_sql.schema.ordinals import Array

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from oner_sql.metrics.stats import total_entropy
+from oner_sql.metrics.contingency import total_entropy
 from oner_sql.schema.ordinals import Array
 from oner_sql.splitting.methods.points import NumberLine
 

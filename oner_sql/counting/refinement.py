@@ -104,7 +104,7 @@ def grid_request(
         # The values nearest zero get a cell of their own, and so are never multiplied.
         spans = (Span(-_MIN_PRODUCT / grid.scale, _MIN_PRODUCT / grid.scale),)
     allowed = _ROUNDING_SLACK * cells + len(special)
-    return Request(column, cells, allowed, spans, grid, apart=tuple(special))
+    return Request(column, cells, allowed, spans, grid, special=tuple(special))
 
 
 def refining_request(counts: ColumnCounts, by_node: Mapping[int, Refinement]) -> Request:
@@ -114,7 +114,7 @@ def refining_request(counts: ColumnCounts, by_node: Mapping[int, Refinement]) ->
     for node, refinement in by_node.items():
         spans += [replace(span, node=node) for span in refinement.spans]
         cells += refinement.max_cells
-    return Request(counts.column, cells, cells, tuple(spans), apart=counts.special)
+    return Request(counts.column, cells, cells, tuple(spans), special=counts.special)
 
 
 def may_have_few_values(counts: ColumnCounts) -> bool:
