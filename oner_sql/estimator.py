@@ -212,7 +212,7 @@ class OneRClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Array:
         rows = self._rows(X)
-        if not self.model_.predictor.is_numeric:
+        if not self.model_.predictor.predicts_numbers:
             return self.model_.predict(rows).astype(self.classes_.dtype)
         return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
 

@@ -184,7 +184,7 @@ class RowCounter:
         if self.known_totals is None:
             self.known_totals = totals
         # Below the root some rows are in no node, so only the root's size is known.
-        if self.rows.node is None and totals.class_rows.sum() != self.size:
+        if self.rows.node is None and totals.rows_by_class.sum() != self.size:
             raise SourceChangedError
-        if not np.array_equal(totals.class_rows, self.known_totals.class_rows):
+        if not np.array_equal(totals.rows_by_class, self.known_totals.rows_by_class):
             raise SourceChangedError

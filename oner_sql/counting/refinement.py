@@ -162,14 +162,14 @@ def coarse_cells(
 def _is_heavy(histogram: Histogram, weights: Array, class_shares: Array, risks: CellRisks) -> Array:
     """Return whether each cell holds much of the node, or much of one class and some errors."""
     has_much_weight = weights > _HEAVY_SHARE * weights.sum()
-    has_enough_rows = histogram.cells.class_rows >= _HEAVY_CLASS_ROWS
+    has_enough_rows = histogram.cells.rows_by_class >= _HEAVY_CLASS_ROWS
     has_much_of_a_class = ((class_shares > _HEAVY_CLASS_SHARE) & has_enough_rows).any(axis=1)
     return np.asarray(has_much_weight | ((risks.errors > 0) & has_much_of_a_class))
 
 
 def _is_large(histogram: Histogram, weights: Array, table_rows: int) -> Array:
     """Return whether each cell holds a large share of the whole table, not only of its node."""
-    node_share = histogram.sums.class_rows.sum() / table_rows
+    node_share = histogram.sums.rows_by_class.sum() / table_rows
     return np.asarray(weights * node_share > _LARGE_SHARE * weights.sum())
 
 

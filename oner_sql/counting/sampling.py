@@ -55,8 +55,8 @@ def draw(nodes: NodeCounts, columns: Sequence[Column]) -> Sample:
     """Return the columns' counts, by value, in a random sample of the nodes' rows."""
     counter = nodes.counter
     totals = counter.totals.total(axis=(0, 1))
-    rows_in_nodes = totals.class_rows.sum()
-    weights = totals.class_weights
+    rows_in_nodes = totals.rows_by_class.sum()
+    weights = totals.weight_by_class
     size = _sample_size(rows_in_nodes, counter.rows.node_count)
     rarest = np.argsort(weights, kind="stable")[:_MAX_DENSER_CLASSES]
     steps = _steps(weights, rarest, size)

@@ -85,7 +85,7 @@ def read_target(
     reader = _TargetReader(engine, scan, setup, options, objective_for_numbers)
     if setup.roles.target is None:
         return reader.without_target()
-    if reader.predictor.has_classes:
+    if reader.predictor_type.has_classes:
         return reader.as_classes()
     return reader.as_number()
 
@@ -101,7 +101,7 @@ class _TargetReader:
     objective_for_numbers: str | None = None
 
     @property
-    def predictor(self) -> type[Predictor]:
+    def predictor_type(self) -> type[Predictor]:
         return PREDICTORS[self.options.objective]
 
     @property
@@ -113,7 +113,7 @@ class _TargetReader:
     @cached_property
     def predicted(self) -> Column:
         """The target as it is counted."""
-        return predicted_column(self.column, self.predictor.target_formula)
+        return predicted_column(self.column, self.predictor_type.target_formula)
 
     @property
     def _given_cuts(self) -> list[Ordinal] | None:
@@ -125,7 +125,7 @@ class _TargetReader:
 
     def first_look(self) -> _FirstLook:
         writer, predicted = self.engine.writer, self.predicted
-        if not self.predictor.has_classes:
+        if not self.predictor_type.has_classes:
             label = row_keys.one_class_if_present(writer, predicted)
             return _FirstLook(label, _MOST_FIRST_GROUPS, ranged=predicted)
         if self._given_cuts is not None:
@@ -173,7 +173,7 @@ class _TargetReader:
                 "name another column with --target, or group its values in a query"
             )
         is_declared = self.column in self.setup.treatment.categorical
-        if not is_declared and identifiers.mostly_differ(found.totals.class_rows):
+        if not is_declared and identifiers.mostly_differ(found.totals.rows_by_class):
             raise InputError(
                 f"the target {name} differs in most rows, like an identifier or "
                 "free text; name another with --target, or list it in --categorical to keep it"
@@ -328,8 +328,9 @@ class _TargetReader:
         else:
             return
         raise InputError(
-            f"a {self.predictor.noun} needs a target of numbers, and {quoted(self.column.name)} "
-            f"{problem}; use --objective rate for the share of a class, or name another --target"
+            f"a {self.predictor_type.noun} needs a target of numbers, and "
+            f"{quoted(self.column.name)} {problem}; use --objective rate for the share of a class, "
+            "or name another --target"
         )
 
     def _check_has_several_classes(self, target: Target) -> None:

@@ -90,7 +90,7 @@ class MosaicBand(NamedTuple):
 
     condition: str
     name: str
-    class_weights: Sequence[float]
+    weight_by_class: Sequence[float]
     # The position of the class that it predicts, if there is just one.
     predicted: int | None
 

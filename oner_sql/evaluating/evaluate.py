@@ -28,7 +28,7 @@ def evaluation_of(grouped: GroupedRows, position: int) -> Evaluation | None:
     predictor, labels = grouped.predictors[position], grouped.labels(position)
     sums = grouped.by_segment(position)
     labelled = sums.labelled
-    if not labelled.class_weights.any():
+    if not labelled.weight_by_class.any():
         return None
     notes = (
         *_new_label_notes(predictor.target.classes, labels, labelled),
@@ -56,7 +56,7 @@ def _new_label_notes(classes: Sequence[Value], labels: Sequence[Value], sums: Su
         return []
     new = listed([quoted(spell(label)) for label in labels[known:]], _LABELS_NAMED)
     trained = ", ".join(quoted(spell(label)) for label in classes[:_LABELS_NAMED])
-    rows = int(sums.class_rows[:, known:].sum())
+    rows = int(sums.rows_by_class[:, known:].sum())
     return [
         f"{rows:,} rows have labels that training never met, so no rule predicts them: {new}. "
         f"Training had {trained}."

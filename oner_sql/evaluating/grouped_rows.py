@@ -41,7 +41,7 @@ class SegmentSums(NamedTuple):
 
     @property
     def unlabelled(self) -> int:
-        return int(self.sums.class_rows[:, -1].sum())
+        return int(self.sums.rows_by_class[:, -1].sum())
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,9 @@ class Scope:
     # What must be true of the kind of prediction. Bins without a target never pass.
     predictions: Callable[[type[Predictor]], bool] | None = None
 
-    def misfit(self, command: str, method: str, predictor: type[Predictor] | None) -> str | None:
+    def misfit(
+        self, command: str, method: str, predictor_type: type[Predictor] | None
+    ) -> str | None:
         """Return, in words, the first of these that is out of scope, or None if none is."""
         if self.commands is not None and command not in self.commands:
             return command
@@ -44,9 +46,9 @@ class Scope:
             return f"the method {method}"
         if self.predictions is None:
             return None
-        if predictor is None:
+        if predictor_type is None:
             return "bins without a target"
-        return None if self.predictions(predictor) else f"a {predictor.noun}"
+        return None if self.predictions(predictor_type) else f"a {predictor_type.noun}"
 
 
 _NEEDS_OPTIMAL = Scope("it needs the method optimal, so drop it or --method", methods=_OPTIMISING)
@@ -56,11 +58,11 @@ _COMBINES_COLUMNS = Scope(
 )
 _NEEDS_CLASSES = Scope(
     "it is about classes, so drop it or name a target that has them",
-    predictions=lambda predictor: predictor.has_classes,
+    predictions=lambda predictor_type: predictor_type.has_classes,
 )
 _NEEDS_NUMBERS = Scope(
     "monotonic is for rates and means, so add --objective",
-    predictions=lambda predictor: predictor.is_numeric,
+    predictions=lambda predictor_type: predictor_type.predicts_numbers,
 )
 # An option applies where all of its scopes hold. One that is not here applies everywhere.
 SCOPES = {
@@ -89,28 +91,29 @@ def check(command: str, options: Options, has_target: bool = True) -> None:
     """Refuse options that cannot go together, before any source is opened."""
     check_choice("method", options.method, tuple(METHODS))
     check_choice("objective", options.objective, tuple(PREDICTORS))
-    predictor = PREDICTORS[options.objective] if has_target else None
-    if predictor is not None:
-        _check_method(options, predictor)
+    predictor_type = PREDICTORS[options.objective] if has_target else None
+    if predictor_type is not None:
+        _check_method(options, predictor_type)
     for name, scopes in SCOPES.items():
         if not _is_given(options, name):
             continue
         for scope in scopes:
-            misfit = scope.misfit(command, options.method, predictor)
+            misfit = scope.misfit(command, options.method, predictor_type)
             if misfit is not None:
                 raise _refusal(name, misfit, scope.advice)
     if options.class_weight and command not in _MODELLING and options.method in _UNSUPERVISED:
         raise _refusal("class_weight", f"bins by {options.method}", "drop it or --method")
-    check_bins(options, may_cut_target=predictor is not None and predictor.has_classes)
+    check_bins(options, may_cut_target=predictor_type is not None and predictor_type.has_classes)
 
 
-def _check_method(options: Options, predictor: type[Predictor]) -> None:
+def _check_method(options: Options, predictor_type: type[Predictor]) -> None:
     method = METHODS[options.method]
     needs_classes = method.uses_target and not method.optimises
-    if needs_classes and not predictor.has_classes:
+    if needs_classes and not predictor_type.has_classes:
         raise InputError(
-            f"a {predictor.noun} needs the method optimal, or one of {', '.join(_UNSUPERVISED)}, "
-            f"not {options.method}; drop --method, or ask for --objective rate"
+            f"a {predictor_type.noun} needs the method optimal, or one of "
+            f"{', '.join(_UNSUPERVISED)}, not {options.method}; drop --method, or ask for "
+            "--objective rate"
         )
 
 

@@ -51,7 +51,7 @@ def _assembled(training: TrainingSet, root: GrowingNode, subtree: Subtree) -> Le
     else:
         left_to_right = _held_out_by_leaf(root, subtree)
     by_segment = tree.partition.in_segment_order(left_to_right)
-    return LearnedTree(tree, training.predictor.sums.stacked(by_segment))
+    return LearnedTree(tree, training.predictor_type.sums.stacked(by_segment))
 
 
 def _tree(training: TrainingSet, criterion: Criterion, root: Node) -> Tree:
@@ -62,7 +62,7 @@ def _tree(training: TrainingSet, criterion: Criterion, root: Node) -> Tree:
     return Tree(
         root,
         criterion.target,
-        training.predictor.predicts,
+        training.predictor_type.predicts,
         weight=None if weight is None else weight.name,
         class_weights=class_weights,
         design_effect=float(f"{scale.typical / scale.mean:.6g}"),
@@ -82,7 +82,7 @@ def _node(training: TrainingSet, node: GrowingNode, subtree: Subtree) -> Node:
         below = subtree.below.get(group, pruning.LEAF)
         if below.split is None:
             sums = split.groups[group]
-            prediction = criterion.predict(sums) if sums.class_weights.any() else overall
+            prediction = criterion.predict(sums) if sums.weight_by_class.any() else overall
             then: Node = Leaf(prediction, criterion.leaf_stats(sums), fallback=not is_rule)
         else:
             then = _node(training, node.children[group], below)

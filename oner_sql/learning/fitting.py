@@ -78,7 +78,7 @@ def _balanced_alternative(
     if choice.best is None:
         return None
     balanced = assembling.tree_of_split(training, search, splitter, choice.best)
-    baseline = 1 / np.count_nonzero(criterion.node.class_weights)
+    baseline = 1 / np.count_nonzero(criterion.node.weight_by_class)
     reduction = contingency.error_reduction(criterion.ranking_score(choice.best.gain), baseline)
     if reduction >= claims.USEFUL_ERROR_REDUCTION and balanced.beats_baseline:
         return balanced

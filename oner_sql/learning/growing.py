@@ -142,7 +142,7 @@ def _search_of_level(
         filters_by_node=sum(node.rows for node in level) < _SPARSE_SHARE * root.rows,
     )
     if root.splitter.held_out is None:
-        by_node = training.predictor.sums.stacked([node.criterion.node for node in level])
+        by_node = training.predictor_type.sums.stacked([node.criterion.node for node in level])
         in_one_fold = by_node[:, None]
         counter = counter.with_totals(in_one_fold)
     counts = NodeCounts(counter, training.root.profile, training.options)

@@ -21,7 +21,7 @@ def with_errors(training: TrainingSet, learned: LearnedTree, held_out: int | Non
 
     Those take one more count. Deviations in the held-out sums are then from the predictions too.
     """
-    if not training.predictor.sums.error_terms:
+    if not training.predictor_type.sums.error_terms:
         return learned
     tree = learned.tree
     centres = tree.predictor.averages.tolist()
@@ -49,7 +49,7 @@ def _count_about_leaves(training: TrainingSet, tree: Tree, centres: list[float])
     writer, predicted = training.source.engine.writer, training.target_rows.predicted
     counter = training.root.counter.regrouped(
         deviation=row_keys.deviation_by_segment(writer, predicted, tree.partition, centres),
-        terms=tuple(training.predictor.sums.terms),
+        terms=tuple(training.predictor_type.sums.terms),
         node=row_keys.segment_position(writer, tree.partition),
         node_count=len(centres),
     )

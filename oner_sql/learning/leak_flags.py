@@ -17,7 +17,7 @@ from oner_sql.splitting.splitters.standalone import OneRSplitter
 
 def checks_of(training: TrainingSet) -> LeakChecks:
     """Return the leak checks for this target and this many features."""
-    return training.predictor.criterion.leak_checks(columns=len(training.roles.features))
+    return training.predictor_type.criterion.leak_checks(columns=len(training.roles.features))
 
 
 def leak_of(
@@ -28,7 +28,9 @@ def leak_of(
     reason = checks.by_presence(histogram)
     if reason is not None:
         return reason
-    if training.predictor.has_classes and _is_near_perfect(training, splitter, split, histogram):
+    if training.predictor_type.has_classes and _is_near_perfect(
+        training, splitter, split, histogram
+    ):
         return leaks.NEAR_PERFECT
     return checks.by_values(histogram)
 
@@ -37,7 +39,7 @@ def _is_near_perfect(
     training: TrainingSet, splitter: Splitter, split: Candidate, histogram: Histogram
 ) -> bool:
     """Return whether OneR's own rules on the column get nearly every row's class right."""
-    weights = histogram.sums.class_weights
+    weights = histogram.sums.weight_by_class
     baseline = float(weights.sum(axis=0).max() / weights.sum())
     with_a_rule_per_cell = float(weights.max(axis=1).sum() / weights.sum())
     if not leaks.is_near_perfect(with_a_rule_per_cell, baseline):
@@ -45,7 +47,7 @@ def _is_near_perfect(
 
     rules = _oner_rules(training, splitter, split, histogram)
     predicted = rules.criterion.statistics(rules.groups).argmax(axis=1)
-    right = rules.groups.class_weights[np.arange(len(predicted)), predicted]
+    right = rules.groups.weight_by_class[np.arange(len(predicted)), predicted]
     accuracy = float(right.sum() / weights.sum())
     if not histogram.ordered:  # the score allows for levels that were only memorised
         accuracy = min(accuracy, rules.criterion.ranking_score(rules.gain))
@@ -57,7 +59,7 @@ def _oner_rules(
     training: TrainingSet, splitter: Splitter, split: Candidate, histogram: Histogram
 ) -> Candidate:
     """Return the column's rules that predict classes, with no limit on their number."""
-    if splitter.is_unlimited_oner and not training.predictor.is_numeric:
+    if splitter.is_unlimited_oner and not training.predictor_type.predicts_numbers:
         return split
     criterion = replace(split.criterion.recast(Accuracy), class_weight=None)
     rules = OneRSplitter(criterion, splitter.options).best_split(histogram)

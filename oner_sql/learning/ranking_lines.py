@@ -81,7 +81,7 @@ def for_presence(training: TrainingSet, columns: Sequence[Column]) -> list[Ranke
 
 def without_split(training: TrainingSet, column: Column, reason: str) -> Ranked:
     """Return the line of a column that has no split."""
-    figures = training.predictor.criterion.figures_without_split
+    figures = training.predictor_type.criterion.figures_without_split
     return Ranked(column.name, column.kind, 0.0, 1, [], skipped=reason, **figures)
 
 
@@ -124,9 +124,11 @@ def _evidence_figures(training: TrainingSet, split: Candidate, bins: Candidate) 
     if target.evidence_for is None:
         return {}
     binned = ClassSums.of(bins.groups).against_rest(target.positive)
-    _, information_value = contingency.weight_of_evidence(binned.class_rows, binned.class_weights)
+    _, information_value = contingency.weight_of_evidence(
+        binned.rows_by_class, binned.weight_by_class
+    )
     # Rules that predict a number put the rows in an order of their own.
-    if training.predictor.is_numeric:
+    if training.predictor_type.predicts_numbers:
         area = _roc_area(ClassSums.of(split.groups).against_rest(target.positive))
     else:
         area = _roc_area(binned)
@@ -135,7 +137,7 @@ def _evidence_figures(training: TrainingSet, split: Candidate, bins: Candidate) 
 
 def _roc_area(groups: ClassSums) -> float | None:
     """Return the AUC of groups of two classes, each scored by its own rate of the second."""
-    weights = groups.class_weights[groups.class_weights.any(axis=1)]
+    weights = groups.weight_by_class[groups.weight_by_class.any(axis=1)]
     negatives, positives = weights[:, 0], weights[:, 1]
     rates = (positives / weights.sum(axis=1)).round(_RATE_DECIMALS)
     area = roc_area(rates, positives, negatives)

@@ -137,7 +137,7 @@ class Screen:
 
     def _new_estimate(self, column: Column, splitter: Splitter) -> GainEstimate:
         criterion, coarse = splitter.criterion, self.coarse_histogram(column, splitter)
-        error = coarse.sums.class_weights.sum() / criterion.node.weight - 1
+        error = coarse.sums.weight_by_class.sum() / criterion.node.weight - 1
         if abs(error) <= _TRUSTED_ERROR:
             limits = splitter.cut_limits(column)
             return criterion.estimate_gain(coarse, limits, self._spread(splitter))

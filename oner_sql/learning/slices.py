@@ -33,7 +33,7 @@ def slices_of_first_split(
     for position, high in enumerate([*map(kind.to_value, ends), None]):
         run = runs[position]
         if run.rows and run.weight:
-            weights = tuple(map(tidy, run.class_weights.tolist()))
+            weights = tuple(map(tidy, run.weight_by_class.tolist()))
             mean = run.target_mean(splitter.criterion.target_range.centre)
             slices.append(Slice(high, weights, mean))
     return tuple(slices)

@@ -74,4 +74,4 @@ def ranked(
 
 
 def _log_p(candidate: Candidate) -> float:
-    return contingency.chi_squared(candidate.groups.class_weights).log_p
+    return contingency.chi_squared(candidate.groups.weight_by_class).log_p

@@ -58,7 +58,7 @@ class TrainingSet:
         return self.setup.roles
 
     @property
-    def predictor(self) -> type[Predictor]:
+    def predictor_type(self) -> type[Predictor]:
         return PREDICTORS[self.options.objective]
 
     @property
@@ -70,18 +70,18 @@ class TrainingSet:
     def target(self) -> Target:
         """The target, with its positive class settled."""
         target = self.target_rows.target
-        if not self.predictor.has_classes:
+        if not self.predictor_type.has_classes:
             return target
         if self.options.positive is not None:
             named = target.position(self.options.positive, "positive")
             return replace(target, positive=named, positive_is_chosen=True)
         # A number that is predicted from classes is about the positive one.
-        is_chosen = self.predictor.is_numeric
+        is_chosen = self.predictor_type.predicts_numbers
         return replace(target, positive=self._rarest_class(), positive_is_chosen=is_chosen)
 
     def _rarest_class(self) -> int:
         """Return the lightest class that has any weight, and the last of them on a tie."""
-        weights = self.totals.class_weights.sum(axis=0)
+        weights = self.totals.weight_by_class.sum(axis=0)
         shares = np.where(weights > 0, weights / weights.sum(), np.inf).round(_SHARE_DECIMALS)
         return int(np.flatnonzero(shares == shares.min())[-1])
 
@@ -93,7 +93,7 @@ class TrainingSet:
             learned = learned.without(held_out)
         _check_has_weight(learned)
         root = learned.total()
-        return self.predictor.criterion(
+        return self.predictor_type.criterion(
             self.target,
             root=root,
             node=root,
@@ -136,7 +136,7 @@ class TrainingSet:
 
 
 def _check_has_weight(folds: Sums) -> None:
-    if not folds.class_weights.any():
+    if not folds.weight_by_class.any():
         raise InputError(
             "a fold has no weight at all; leave out the rows of weight zero with --where"
         )

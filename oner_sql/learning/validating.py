@@ -28,12 +28,12 @@ def cross_validate(training: TrainingSet) -> Evaluation:
         trees.append(tree)
         # ZeroR is the baseline that always predicts the heaviest class of the training rows.
         majority = root.criterion.majority
-        zeror_correct = int(totals.class_rows[fold, majority])
-        zeror_share = float(totals.class_weights[fold, majority] / totals.class_weights.sum())
+        zeror_correct = int(totals.rows_by_class[fold, majority])
+        zeror_share = float(totals.weight_by_class[fold, majority] / totals.weight_by_class.sum())
         tested.append(TestedFold(tree.predictor, held_out, zeror_correct, zeror_share))
 
     notes = _notes(training, [each.root_choice for each in grown], trees)
-    return replace(training.predictor.cross_validation(tested), notes=notes)
+    return replace(training.predictor_type.cross_validation(tested), notes=notes)
 
 
 def _notes(

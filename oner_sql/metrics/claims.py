@@ -40,9 +40,9 @@ def is_significant(root: Node) -> bool:
     return p_value(root) <= LEVEL
 
 
-def are_uneven(class_weights: Array) -> bool:
+def are_uneven(weight_by_class: Array) -> bool:
     """Return whether the classes differ in size by enough to mislead accuracy."""
-    return bool(class_weights.max() >= _UNEVEN_RATIO * class_weights[class_weights > 0].min())
+    return bool(weight_by_class.max() >= _UNEVEN_RATIO * weight_by_class[weight_by_class > 0].min())
 
 
 def beats_majority(counts: Array, weights: Array, class_weights: Array, predicted: Array) -> bool:

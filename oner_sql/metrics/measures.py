@@ -161,17 +161,17 @@ def _r2_terms(table: SegmentTable, arithmetic: Arithmetic) -> Operand:
     return r_squared(arithmetic.total(squares), spread, arithmetic)
 
 
-def _largest_share(class_weights: Array) -> float:
-    return float(class_weights.max() / class_weights.sum())
+def _largest_share(weight_by_class: Array) -> float:
+    return float(weight_by_class.max() / weight_by_class.sum())
 
 
-def _even_share(class_weights: Array) -> float:
-    return 1 / int(np.count_nonzero(class_weights))
+def _even_share(weight_by_class: Array) -> float:
+    return 1 / int(np.count_nonzero(weight_by_class))
 
 
 ACCURACY = Measure("accuracy", _accuracy_terms, "sum", percent, _largest_share)
 BALANCED_ACCURACY = Measure(
     "balanced accuracy", _balanced_accuracy_terms, "sum", percent, _even_share
 )
-AUC = Measure("AUC", _auc_terms, "sum", fixed, lambda class_weights: 0.5)
-R2 = Measure("R²", _r2_terms, "max", fixed, lambda class_weights: 0.0)
+AUC = Measure("AUC", _auc_terms, "sum", fixed, lambda weight_by_class: 0.5)
+R2 = Measure("R²", _r2_terms, "max", fixed, lambda weight_by_class: 0.0)

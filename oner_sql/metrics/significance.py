@@ -49,7 +49,7 @@ def evidence_for_classes(groups: Sums, row_weight: float = 1.0) -> float:
     """
     weights = groups.weight
     per_weight = _observations(groups, row_weight) / np.where(weights > 0, weights, 1)
-    return evidence_in_counts(groups.class_weights * per_weight[:, None])
+    return evidence_in_counts(groups.weight_by_class * per_weight[:, None])
 
 
 def evidence_in_counts(counts: Array) -> float:
@@ -122,7 +122,7 @@ def copies_per_row(columns: Sequence[Sums]) -> float:
     finest, *others = sorted(columns, key=len, reverse=True)
     if len(finest) < _LEAST_VALUES or not finest.groups_are_pure():
         return 1.0
-    rows_per_value = float(finest.class_rows.sum() / len(finest))
+    rows_per_value = float(finest.rows_by_class.sum() / len(finest))
     if rows_per_value <= _FEW_COPIES:
         return rows_per_value
     if others and _is_twin(others[0], finest) and _is_scattered(finest):

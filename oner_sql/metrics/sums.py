@@ -107,24 +107,24 @@ class Sums(ABC):
         return type(self)(totals)
 
     @property
-    def class_rows(self) -> Array:
+    def rows_by_class(self) -> Array:
         """The rows, by group and class."""
         return self.array[..., 0, :]
 
     @property
-    def class_weights(self) -> Array:
+    def weight_by_class(self) -> Array:
         """The weight, by group and class."""
         return self.array[..., -1, :]
 
     @property
     def rows(self) -> Array:
         """The rows of each group."""
-        return np.asarray(self.class_rows.sum(axis=-1))
+        return np.asarray(self.rows_by_class.sum(axis=-1))
 
     @property
     def weight(self) -> Array:
         """The weight of each group."""
-        return np.asarray(self.class_weights.sum(axis=-1))
+        return np.asarray(self.weight_by_class.sum(axis=-1))
 
     @abstractmethod
     def to_stats(self, centre: float) -> Stats:
@@ -171,10 +171,10 @@ class ClassSums(Sums):
 
     @property
     def target_totals(self) -> Array:
-        return self.class_weights
+        return self.weight_by_class
 
     def groups_are_pure(self) -> bool:
-        by_class, rows = self.class_rows, self.rows
+        by_class, rows = self.rows_by_class, self.rows
         in_rarer_classes = rows - by_class[:, by_class.sum(axis=0).argmax()]
         is_mixed = np.count_nonzero(by_class, axis=1) > 1
         could_be_mixed = in_rarer_classes[rows > 1].sum()
@@ -185,10 +185,10 @@ class ClassSums(Sums):
         return bool(self.array.shape[-2] > 1)
 
     def to_stats(self, centre: float) -> ClassCounts:
-        counts = tuple(self.class_rows.astype(np.int64).tolist())
+        counts = tuple(self.rows_by_class.astype(np.int64).tolist())
         if not self.is_weighted:
             return ClassCounts(counts)
-        return ClassCounts(counts, tuple(map(tidy, self.class_weights.tolist())))
+        return ClassCounts(counts, tuple(map(tidy, self.weight_by_class.tolist())))
 
 
 @dataclass(frozen=True, eq=False, slots=True)

@@ -103,7 +103,7 @@ class ClassTargetPredictor(Predictor):
             return None
         sums = self.training_sums.against_rest(position)
         by_segment, information_value = contingency.weight_of_evidence(
-            sums.class_rows, sums.class_weights
+            sums.rows_by_class, sums.weight_by_class
         )
         return Evidence([tidy(each) for each in by_segment.tolist()], information_value)
 
@@ -130,7 +130,7 @@ class ClassTargetPredictor(Predictor):
     # Measures
 
     def observed_columns(self, sums: ClassSums) -> ObservedColumns:
-        weights = sums.class_weights
+        weights = sums.weight_by_class
         totals = weights.sum(axis=0)
         shares_of_class = weights / np.where(totals > 0, totals, 1)
         watched = self._watched_positions
@@ -150,7 +150,7 @@ class ClassTargetPredictor(Predictor):
 
     def _observed(self, sums: ClassSums, predicted: float) -> Moments:
         weight = float(sums.weight)
-        rate = float(sums.class_weights[self.target.positive]) / weight
+        rate = float(sums.weight_by_class[self.target.positive]) / weight
         return Moments(int(sums.rows), tidy(weight), tidy(rate), 0.0, 0.0)
 
     @classmethod
@@ -162,12 +162,12 @@ class ClassTargetPredictor(Predictor):
         # By predicted class, with the rows that get no answer (-1) last.
         matrix = sums.added_by(np.concatenate([p._likeliest for p in predictors]), len(labels) + 1)
         shares = np.concatenate([predictor.class_shares() for predictor in predictors])
-        areas = _roc_areas(np.nan_to_num(shares).round(_SHARE_DECIMALS), sums.class_weights)
+        areas = _roc_areas(np.nan_to_num(shares).round(_SHARE_DECIMALS), sums.weight_by_class)
         return cls.evaluation(
             groups=cls._groups(tested),
             labels=tuple(labels),
-            rows=tuple(map(tuple, matrix.class_rows.T.astype(np.int64).tolist())),
-            weights=tuple(tuple(map(tidy, row)) for row in matrix.class_weights.T.tolist()),
+            rows=tuple(map(tuple, matrix.rows_by_class.T.astype(np.int64).tolist())),
+            weights=tuple(tuple(map(tidy, row)) for row in matrix.weight_by_class.T.tolist()),
             roc_areas=tuple(areas),
             positive=predictors[0].target.positive,
             is_balanced=predictors[0].class_weights is not None,

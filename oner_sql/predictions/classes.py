@@ -45,7 +45,7 @@ class ClassPredictor(ClassTargetPredictor):
     figure = "accuracy"
     criterion = Accuracy
     evaluation = ClassEvaluation
-    is_numeric = False
+    predicts_numbers = False
     recorded_figures = ("correct", "weight", "accuracy", "share")
     saved_figures = ("share", "counts")
     audited_counts = ("correct",)
@@ -53,7 +53,7 @@ class ClassPredictor(ClassTargetPredictor):
     report_figures = (_SCORE,)
 
     @classmethod
-    def prediction_kind(cls, target: Target) -> Kind:
+    def value_kind(cls, target: Target) -> Kind:
         return target.kind
 
     def _positions_of(self, labels: Sequence[Value], otherwise: int) -> Array:
@@ -112,7 +112,7 @@ class ClassPredictor(ClassTargetPredictor):
         rule = self.all_rules[position]
         return ClassRuleAudit(
             **common,
-            correct=int(labelled.class_rows[position, answer]) if answer >= 0 else 0,
+            correct=int(labelled.rows_by_class[position, answer]) if answer >= 0 else 0,
             accuracy=hit_rate,
             training_correct=rule.correct,
             training_accuracy=rule.accuracy,

@@ -27,13 +27,13 @@ LARGEST_AVERAGE = 1e150
 class NumericPredictor(Predictor):
     """A predictor that answers with each segment's own average."""
 
-    is_numeric = True
+    predicts_numbers = True
     constant_answer = "one answer"
     # How an average is written where it stands alone.
     format_alone: ClassVar[Format]
 
     @classmethod
-    def prediction_kind(cls, target: Target) -> Kind:
+    def value_kind(cls, target: Target) -> Kind:
         return Kind.FLOAT
 
     def distinct_answers(self) -> tuple[Array, Array]:

@@ -96,7 +96,7 @@ class Predictor(Words):
     # Whether the target is read as classes, and not as a number.
     has_classes: ClassVar[bool]
     # Whether a prediction is a number, and not a class.
-    is_numeric: ClassVar[bool]
+    predicts_numbers: ClassVar[bool]
     # For a numeric target: the function of its value that is predicted, if not the value itself.
     target_formula: ClassVar[Formula | None] = None
     # The attribute of a rule that an audit follows. It also names the audit's templates.
@@ -125,7 +125,7 @@ class Predictor(Words):
 
     @classmethod
     @abstractmethod
-    def prediction_kind(cls, target: Target) -> Kind:
+    def value_kind(cls, target: Target) -> Kind:
         """Return the kind of value that is predicted."""
 
     @classmethod
@@ -275,7 +275,7 @@ class Predictor(Words):
     def training_measure(self) -> Measurement:
         """The measure in training, by the formula that an audit compares it with."""
         sums = self.training_sums
-        baseline = self.measure.baseline(sums.class_weights.sum(axis=0))
+        baseline = self.measure.baseline(sums.weight_by_class.sum(axis=0))
         reached = self.measure.of(self._segment_table(sums, self.population))
         return Measurement(self.measure, baseline if reached is None else reached, baseline)
 

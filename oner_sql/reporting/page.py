@@ -65,7 +65,7 @@ def report(
     features = [feature.name for feature in predictor.partition.features]
     evaluation = audits[0].evaluation if audits else fit.holdout
     tested = predictor.training if evaluation is None else evaluation
-    has_gains = predictor.is_numeric and len(tested.groups) > 1
+    has_gains = predictor.predicts_numbers and len(tested.groups) > 1
     return html.render(
         "report",
         fit=fit,

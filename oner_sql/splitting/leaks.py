@@ -120,22 +120,22 @@ class ClassLeakChecks(LeakChecks):
 
     def _classes_marked_by(self, side: Sums, totals: Sums) -> list[int]:
         """Return the classes that these rows nearly match, or that alone hold these rows."""
-        slack, sizes = self.slack, totals.class_weights
-        hits = side.class_weights
+        slack, sizes = self.slack, totals.weight_by_class
+        hits = side.weight_by_class
         strays = hits.sum() - hits
         smaller_side = np.minimum(sizes, sizes.sum() - sizes)
         matches = sizes - hits + strays < _MISMATCH * slack * smaller_side
         is_met_alone = (
             (strays <= _STRAYS * slack * hits)
             & (hits * slack >= _LEAST_SHARE_OF_THE_CLASS * sizes)
-            & (side.class_rows * slack >= _LEAST_ROWS_IN_ONE_CLASS)
+            & (side.rows_by_class * slack >= _LEAST_ROWS_IN_ONE_CLASS)
             & (sizes <= _COMMON_CLASS * sizes.sum())
         )
-        is_pattern = side.class_rows >= _LEAST_ROWS_OF_A_PATTERN
+        is_pattern = side.rows_by_class >= _LEAST_ROWS_OF_A_PATTERN
         return list(np.flatnonzero((matches | is_met_alone) & is_pattern).tolist())
 
     def _match_is_beyond_chance(self, side: Sums, totals: Sums, label: int) -> bool:
-        by_side = np.stack([side.class_rows, totals.class_rows - side.class_rows])
+        by_side = np.stack([side.rows_by_class, totals.rows_by_class - side.rows_by_class])
         table = against_rest(by_side, label)
         # Few columns have as many gaps as a class has rows, so an exact match is no search.
         is_exact = not table[0, 0] and not table[1, 1]
@@ -144,10 +144,10 @@ class ClassLeakChecks(LeakChecks):
 
     def by_values(self, histogram: Histogram) -> str | None:
         totals = histogram.sums.total()
-        sizes = totals.class_weights
+        sizes = totals.weight_by_class
         half_a_mean_class = sizes.sum() / np.count_nonzero(sizes) / 2
         is_rare = (sizes > 0) & (sizes <= half_a_mean_class)
-        rare = np.flatnonzero(is_rare & (totals.class_rows >= _LEAST_ROWS_OF_A_PATTERN))
+        rare = np.flatnonzero(is_rare & (totals.rows_by_class >= _LEAST_ROWS_OF_A_PATTERN))
         for label in rare[:_MOST_RARE_CLASSES].tolist():
             if self._picks_out(histogram, sizes, label):
                 return _RARE_CLASS
@@ -155,14 +155,14 @@ class ClassLeakChecks(LeakChecks):
 
     def _picks_out(self, histogram: Histogram, sizes: Array, label: int) -> bool:
         """Return whether some values hold nearly all of a class, and little of the others."""
-        shares = against_rest(histogram.sums.class_weights, label) / against_rest(sizes, label)
+        shares = against_rest(histogram.sums.weight_by_class, label) / against_rest(sizes, label)
         leads = shares[:, 1] - shares[:, 0]
         is_marked, log_choices = _slots_with_most_lead(histogram, leads)
         if 1 - leads[is_marked].sum() > _SEPARATION_LEFT * self.slack:
             return False
         if not self._needs_proof:
             return True
-        rows = against_rest(histogram.sums.class_rows, label)
+        rows = against_rest(histogram.sums.rows_by_class, label)
         table = np.stack([rows[is_marked].sum(axis=0), rows[~is_marked].sum(axis=0)])
         log_choices = min(log_choices, len(leads) * math.log(2)) + math.log(self.columns)
         return significance.evidence_in_counts(table) - log_choices >= -math.log(_LEVEL)

@@ -38,11 +38,11 @@ class CellRisks(NamedTuple):
 
 def risks_for_classes(histogram: Histogram, table_rows: int) -> CellRisks:
     """Return the cells' risks where the target has classes."""
-    rows = histogram.cells.class_rows
-    class_totals = histogram.sums.class_rows.sum(axis=0)
+    rows = histogram.cells.rows_by_class
+    class_totals = histogram.sums.rows_by_class.sum(axis=0)
     table_errors = (1 - class_totals.max() / class_totals.sum()) * table_rows
     return CellRisks(
-        stakes=histogram.cells.class_weights,
+        stakes=histogram.cells.weight_by_class,
         errors=histogram.rows - rows.max(axis=1),
         is_unlike_neighbours=_mix_is_unlike_neighbours(rows),
         cut_penalty=cut_penalty(table_errors, int(np.count_nonzero(class_totals))),
@@ -102,7 +102,7 @@ def loss_at_cuts(histogram: Histogram, cuts: Sequence[Ordinal], counts: Array) -
     """
     above = cells_below(histogram.high, cuts, histogram.column.kind)
     beside = np.clip(np.stack([above - 1, above]), 0, len(histogram.low) - 1)
-    rows = np.maximum(histogram.cells[beside].class_rows, 1)
+    rows = np.maximum(histogram.cells[beside].rows_by_class, 1)
     deviations = np.sqrt((counts[beside] ** 2 / rows).sum(axis=-1))
     losses = np.minimum(_CHANCE_DEVIATIONS * deviations, counts[beside].sum(axis=-1))
     return float(np.where(histogram.pooled[beside], losses, 0).max(axis=0).sum())

@@ -173,7 +173,7 @@ def segment_numbers(partition: Partition) -> list[Expression]:
 
 def prediction_literals(writer: Writer, predictor: Predictor) -> list[Expression]:
     """Return each segment's prediction, as a literal."""
-    kind, predictions = predictor.prediction_kind(predictor.target), predictor.predictions
+    kind, predictions = predictor.value_kind(predictor.target), predictor.predictions
     literals = {prediction: writer.literal(prediction, kind) for prediction in set(predictions)}
     return [literals[prediction] for prediction in predictions]
 

@@ -100,7 +100,7 @@ def prediction(cases: CaseBuilder, predictor: Predictor) -> Expression:
 
 
 def _predicts_doubles(predictor: Predictor) -> bool:
-    return predictor.prediction_kind(predictor.target) is Kind.FLOAT
+    return predictor.value_kind(predictor.target) is Kind.FLOAT
 
 
 def scoring_query(

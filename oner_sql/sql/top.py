@@ -125,7 +125,7 @@ class Top:
         writer, predictor = self.cases.writer, self.predictor
         name, prediction = self._looked_up()[0]
         standing_order: list[Expression]
-        if predictor.is_numeric:
+        if predictor.predicts_numbers:
             listed = writer.column(Column(self.answers[0].name, Kind.FLOAT))
             standing_order = [_is_null(listed), exp.Neg(this=listed)]
         else:  # a class does not tell its rule's rate

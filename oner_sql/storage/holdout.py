@@ -74,7 +74,7 @@ def _suits(saved: _SavedHoldout, predictor: Predictor) -> bool:
     sizes = {len(saved.rows), len(saved.weights), len(saved.roc_areas)}
     sizes.update(len(row) - 1 for row in (*saved.rows, *saved.weights))
     # Format 1 saved no groups, and had only classes.
-    lacks_groups = predictor.is_numeric and not saved.groups
+    lacks_groups = predictor.predicts_numbers and not saved.groups
     return (
         sizes == {len(target.classes)}
         and (saved.predicts, saved.positive) == (predictor.predicts, target.positive)

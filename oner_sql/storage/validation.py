@@ -124,7 +124,8 @@ def check_fit(fit: Fit) -> None:
         check_tree(balanced)
     require(size != 1, "there are too few classes")
     require(
-        balanced is None or (balanced.partition.features and not balanced.predictor.is_numeric),
+        balanced is None
+        or (balanced.partition.features and not balanced.predictor.predicts_numbers),
         "the balanced rules are not whole",
     )
     require(

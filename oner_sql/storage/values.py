@@ -41,11 +41,11 @@ def converted_fit(saved: Fit, convert: Converter) -> Fit:
 
 
 def _tree(tree: Tree, convert: Converter) -> Tree:
-    prediction_kind = predictor_named(tree.predicts).prediction_kind(tree.target)
+    value_kind = predictor_named(tree.predicts).value_kind(tree.target)
 
     def node(old: Node) -> Node:
         if isinstance(old, Leaf):
-            return structs.replace(old, prediction=convert(prediction_kind, old.prediction))
+            return structs.replace(old, prediction=convert(value_kind, old.prediction))
         own = partial(convert, old.feature.kind)
         branches = (
             Branch(tuple(t.converted(own) for t in b.tests), node(b.then)) for b in old.branches

@@ -81,7 +81,7 @@ def test_a_saved_model_audits_as_it_did_in_the_release_that_saved_it(expected):
     for name in ("psi", "unseen", "drop"):
         assert getattr(result, name) == pytest.approx(expected[name])
     assert [rule.row_count for rule in result.rules] == expected["rows"]
-    assert [rule.correct for rule in result.rules] == expected["correct"]
+    assert [getattr(rule, "correct", None) for rule in result.rules] == expected["correct"]
 
 
 def places(value, path=()):

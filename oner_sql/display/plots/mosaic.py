@@ -22,7 +22,7 @@ _FIGURE_BOX = {"boxstyle": "round", "facecolor": "white", "alpha": 0.85, "linewi
 
 def draw(chart: MosaicChart, ax: "Axes") -> "Axes":
     """Draw a column for each band, and write on the tile of the class that it predicts."""
-    weights = np.array([band.class_weights for band in chart.bands])
+    weights = np.array([band.weight_by_class for band in chart.bands])
     widths = weights.sum(axis=1) / weights.sum() * (1 - _GAP * (len(chart.bands) - 1))
     lefts = np.cumsum(widths + _GAP) - widths - _GAP
     centres = lefts + widths / 2

@@ -61,7 +61,7 @@ class Accuracy(ClassCriterion):
         return self.recast(Entropy)
 
     def balanced_alternative(self) -> Self | None:
-        if self.class_weight is None and are_uneven(self.node.class_weights):
+        if self.class_weight is None and are_uneven(self.node.weight_by_class):
             return replace(self, class_weight="balanced")
         return None
 
@@ -70,7 +70,7 @@ class Accuracy(ClassCriterion):
     @cached_property
     def penalty(self) -> float:
         """The gain that an extra rule must beat. Nodes with few errors are charged less."""
-        classes = int(np.count_nonzero(self.root.class_weights))
+        classes = int(np.count_nonzero(self.root.weight_by_class))
         noise = self.scale.typical / self.scale.unit
         of_table = optimal.cut_penalty(self._errors(self.root), classes, noise)
         errors = self._errors(self.node)
@@ -109,7 +109,7 @@ class Accuracy(ClassCriterion):
         predicted = counts.argmax(axis=1)
         right = np.arange(len(counts)), predicted
         less_one_row = counts.copy()
-        less_one_row[right] -= counts[right] / np.maximum(histogram.sums.class_rows[right], 1)
+        less_one_row[right] -= counts[right] / np.maximum(histogram.sums.rows_by_class[right], 1)
         has_other_rows = less_one_row.max(axis=1) > 0
         by_the_rest = np.where(has_other_rows, less_one_row.argmax(axis=1), self.majority)
         lost = float(counts[right] @ (by_the_rest != predicted))

@@ -27,14 +27,14 @@ class ClassCriterion(Criterion):
     def weighted_counts(self, sums: Sums) -> Array:
         """Return, by group and class, the rows that the weights and class weights come to."""
         if self.class_weight is None and not ClassSums.of(sums).is_weighted:
-            return sums.class_rows
+            return sums.rows_by_class
         # On a binary grid, sums are exact, and the order in which the engine added is forgotten.
         step = self._grid_step
-        return np.asarray(np.round(sums.class_weights * self.rows_per_weight / step) * step)
+        return np.asarray(np.round(sums.weight_by_class * self.rows_per_weight / step) * step)
 
     @cached_property
     def _grid_step(self) -> float:
-        total = float(self.root.class_weights @ self.rows_per_weight)
+        total = float(self.root.weight_by_class @ self.rows_per_weight)
         return 2.0 ** (math.frexp(total)[1] - _COUNT_BITS)
 
     @cached_property
@@ -44,7 +44,7 @@ class ClassCriterion(Criterion):
         At the root, balanced classes are all as heavy, so the commonest wins there.
         """
         if self.class_weight == "balanced" and np.array_equal(self.node.array, self.root.array):
-            return int(self.node.class_weights.argmax())
+            return int(self.node.weight_by_class.argmax())
         return int(self.weighted_counts(self.node).argmax())
 
     @staticmethod
@@ -58,11 +58,11 @@ class ClassCriterion(Criterion):
         """Return how well the groups do if each predicts its heaviest class."""
         predicted = self.weighted_counts(groups).argmax(axis=1)
         right = np.arange(len(predicted)), predicted
-        right_weights = groups.class_weights[right]
-        class_totals = groups.class_weights.sum(axis=0)
+        right_weights = groups.weight_by_class[right]
+        class_totals = groups.weight_by_class.sum(axis=0)
         right_by_class = np.bincount(predicted, right_weights, len(class_totals))
         return {
-            "correct": int(groups.class_rows[right].sum()),
+            "correct": int(groups.rows_by_class[right].sum()),
             "accuracy": float(right_weights.sum() / class_totals.sum()),
             "balanced_accuracy": contingency.mean_recall(right_by_class, class_totals),
         }

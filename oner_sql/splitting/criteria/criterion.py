@@ -103,7 +103,7 @@ class Criterion(ABC):
     @cached_property
     def class_weights(self) -> Array:
         """What each class's weight is multiplied by."""
-        weights = self.root.class_weights
+        weights = self.root.weight_by_class
         if self.class_weight is None:
             return np.ones(len(weights))
         if self.class_weight != "balanced":
@@ -166,7 +166,7 @@ class Criterion(ABC):
             self.statistics(sums[filled]),
             size[filled],
             classes=int(np.count_nonzero(self.statistics(self.node))),
-            has_missing=bool(histogram.missing.class_weights.any()),
+            has_missing=bool(histogram.missing.weight_by_class.any()),
         )
         return cells, histogram.rows[filled]
 
@@ -191,7 +191,7 @@ class Criterion(ABC):
 
     def counts_at_stake(self, sums: Sums) -> Array:
         """Return, by group and class, the counts in which the cost of coarse cells is measured."""
-        return sums.class_rows
+        return sums.rows_by_class
 
     @abstractmethod
     def estimate_gain(self, coarse: Histogram, limits: CutLimits, spread: float) -> GainEstimate:

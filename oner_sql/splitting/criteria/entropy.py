@@ -22,14 +22,14 @@ class Entropy(ClassCriterion, Likelihood):
     """Entropy scores a group by how pure its classes are. Its statistics are their weights."""
 
     def statistics(self, sums: Sums) -> Array:
-        return np.asarray(sums.class_weights * self.rows_per_weight)
+        return np.asarray(sums.weight_by_class * self.rows_per_weight)
 
     def score(self, statistics: Array) -> Array:
         return self.rounded(-total_entropy(statistics))
 
     def predict(self, sums: Sums) -> float:
         """Return the rate of the positive class."""
-        return tidy(float(sums.class_weights[self.target.positive] / sums.weight))
+        return tidy(float(sums.weight_by_class[self.target.positive] / sums.weight))
 
     def group_losses(self, groups: Sums) -> Array:
         return total_entropy(self.statistics(groups))

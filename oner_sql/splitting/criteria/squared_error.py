@@ -56,7 +56,7 @@ class SquaredError(Likelihood):
         return max(abs(low - mean), abs(high - mean))
 
     def statistics(self, sums: Sums) -> Array:
-        weight = sums.class_weights[..., 0]
+        weight = sums.weight_by_class[..., 0]
         deviations = MomentSums.of(sums).deviations - weight * self._mean_deviation
         return np.stack([deviations / self.scale.unit, weight / self.scale.unit], axis=-1)
 

@@ -126,7 +126,7 @@ class PublishedSplitter(OneRSplitter):
     def cut_limits(self, column: Column) -> CutLimits:
         given = len(self.constraints.cuts.get(column, ()))
         bins = self.options.bin_count
-        classes = len(self.criterion.node.class_rows)
+        classes = len(self.criterion.node.rows_by_class)
         return CutLimits(most=max(given, bins), uncharged=given + max(bins, classes))
 
     def _net_gain(self, gain: float, histogram: Histogram, groups: Sums) -> float:
