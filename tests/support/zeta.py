@@ -1,4 +1,7 @@
-"""BigQuery's SQL, executed by ZetaSQL's reference evaluator behind BigQuery's own client."""
+"""BigQuery's SQL, executed by ZetaSQL's reference evaluator behind BigQuery's own client.
+
+Rows travel as plain protocol buffers. The package's own classes convert each value slowly.
+"""
 
 import re
 from datetime import UTC, date, datetime, timedelta
@@ -7,7 +10,9 @@ from fractions import Fraction
 
 from google.protobuf.timestamp_pb2 import Timestamp
 from zetasql import types
-from zetasql.api import CatalogBuilder, PreparedQuery, TableBuilder
+from zetasql.api import CatalogBuilder, TableBuilder
+from zetasql.core import ZetaSqlLocalService
+from zetasql.wasi._pb2.zetasql.local_service import local_service_pb2 as messages
 
 from tests.support import bigquery
 from tests.support.warehouses import Warehouse, as_arrow
@@ -30,8 +35,9 @@ _DATETIME_SHIFTS = (26, 22, 17, 12, 6, 0)
 
 
 def _encode(value, kind):
+    """Return the fields of a value's message."""
     if value is None:
-        return types.Value()
+        return {}
     if kind == "DATE":
         value = (value - _EPOCH).days
     elif kind == "BIGNUMERIC":
@@ -40,9 +46,7 @@ def _encode(value, kind):
         packed = sum(
             part << shift for part, shift in zip(value.timetuple(), _DATETIME_SHIFTS, strict=False)
         )
-        value = types.Value.Datetime(
-            bit_field_datetime_seconds=packed, nanos=value.microsecond * 1000
-        )
+        value = {"bit_field_datetime_seconds": packed, "nanos": value.microsecond * 1000}
     elif kind == "TIME":
         value = (
             value.hour << 12 | value.minute << 6 | value.second
@@ -50,13 +54,14 @@ def _encode(value, kind):
     elif kind == "TIMESTAMP":
         moment, value = value, Timestamp()
         value.FromDatetime(moment)
-    return types.Value(**{f"{kind.lower()}_value": value})
+    return {f"{kind.lower()}_value": value}
 
 
 def _decode(cell, kind):
-    value = getattr(cell, f"{kind.lower()}_value")
-    if value is None:
+    field = f"{kind.lower()}_value"
+    if not cell.HasField(field):
         return None
+    value = getattr(cell, field)
     if kind == "DATE":
         return _EPOCH + timedelta(days=value)
     if kind in _SCALES:
@@ -66,12 +71,12 @@ def _decode(cell, kind):
         for shift in _DATETIME_SHIFTS:
             part, rest = divmod(rest, 1 << shift)
             parts.append(part)
-        return datetime(*parts, (value.nanos or 0) // 1000)
+        return datetime(*parts, value.nanos // 1000)
     return value.ToDatetime(UTC) if kind == "TIMESTAMP" else value
 
 
 def _bigquery_name(column_type):
-    if column_type.array_type:
+    if column_type.HasField("array_type"):
         return f"ARRAY OF {_bigquery_name(column_type.array_type.element_type)}"
     return _BIGQUERY_NAMES.get(_kind(column_type), _kind(column_type))
 
@@ -86,6 +91,11 @@ class ZetaSQL(Warehouse):
 
     def start(self):
         self.tables, self.zone = {}, "UTC"
+        self.evaluator = ZetaSqlLocalService.get_instance().wasm_client
+        self.language = types.LanguageOptions.maximum_features()
+        self.language.product_mode = types.ProductMode.PRODUCT_EXTERNAL
+        # The tables in the catalogue that was last registered, and its number.
+        self.registered_tables = self.catalog_id = None
         return bigquery.client_of(bigquery.Service(self.answer))
 
     def run(self, sql):
@@ -93,33 +103,49 @@ class ZetaSQL(Warehouse):
 
     def answer(self, sql):
         """A query's columns, with their types, and its rows."""
-        language = types.LanguageOptions.maximum_features()
-        language.product_mode = types.ProductMode.PRODUCT_EXTERNAL
+        names = set(re.findall(r"table_\d+", sql)) & self.tables.keys()
+        if names != self.registered_tables:
+            self._register(names)
+        options = types.AnalyzerOptions(language_options=self.language, default_timezone=self.zone)
+        request = messages.EvaluateQueryRequest(
+            sql=sql, options=options.to_proto(), registered_catalog_id=self.catalog_id
+        )
+        response = self._call("EvaluateQuery", request, messages.EvaluateQueryResponse)
+        kinds = [_kind(each.type) for each in response.prepared.columns]
+        columns = [(each.name, _bigquery_name(each.type)) for each in response.prepared.columns]
+        rows = response.content.table_data.row
+        return columns, [tuple(map(_decode, row.cell, kinds)) for row in rows]
+
+    def _register(self, names):
+        """Make a catalogue of these tables, which takes longer than most queries of them."""
         catalog = CatalogBuilder("project").with_builtin_functions(
-            types.ZetaSQLBuiltinFunctionOptions(language_options=language)
+            types.ZetaSQLBuiltinFunctionOptions(language_options=self.language)
         )
         contents = {}
-        for name in set(re.findall(r"table_\d+", sql)) & self.tables.keys():
+        for name in names:
             table, contents[name] = self.tables[name]
             catalog.add_table(table)
-        options = types.AnalyzerOptions(language_options=language, default_timezone=self.zone)
-        query = PreparedQuery.builder().set_sql(sql).set_analyzer_options(options)
-        with query.set_catalog(catalog.build()).set_table_content(contents).prepare() as prepared:
-            kinds = [_kind(each.type) for each in prepared.columns]
-            columns = [(each.name, _bigquery_name(each.type)) for each in prepared.columns]
-            data = prepared.execute().content.table_data
-        return columns, [tuple(map(_decode, row.cell, kinds)) for row in (data.row if data else ())]
+        request = messages.RegisterCatalogRequest(
+            simple_catalog=catalog.build().to_proto(), table_content=contents
+        )
+        registered = self._call("RegisterCatalog", request, messages.RegisterResponse)
+        if self.catalog_id is not None:
+            self._call(
+                "UnregisterCatalog", messages.UnregisterRequest(registered_id=self.catalog_id)
+            )
+        self.registered_tables, self.catalog_id = names, registered.registered_id
+
+    def _call(self, method, *arguments):
+        return self.evaluator.call_grpc_func(f"ZetaSqlLocalService_{method}", *arguments)
 
     def create(self, name, columns, column_types):
         table, kinds = TableBuilder(name), [_KINDS[each] for each in column_types.values()]
         for column, kind in zip(columns, kinds, strict=True):
             table.add_column(column, types.TypeKind[f"TYPE_{kind}"])
         stored = zip(*as_arrow(columns, column_types).to_pydict().values(), strict=True)
-        rows = [types.TableData.Row(cell=list(map(_encode, row, kinds))) for row in stored]
-        self.tables[name] = (
-            table.build(),
-            types.TableContent(table_data=types.TableData(row=rows)),
-        )
+        rows = [{"cell": list(map(_encode, row, kinds))} for row in stored]
+        self.tables[name] = (table.build(), messages.TableContent(table_data={"row": rows}))
+        self.registered_tables = None
 
     def set_time_zone(self, hours):
         self.zone = f"Etc/GMT{-hours:+d}"
