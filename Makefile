@@ -9,22 +9,31 @@ EXTRAS_lint := [lint,plot,postgres]
 EXTRAS_full := [test,test-engines]
 EXTRAS_bench := [test,bench,postgres,mysql,spark,trino]
 
+# Where several test processes share the cores, threads only cost time. SLURM's variable is the one
+# that sets DuckDB's default. The wheel's and the integration tests keep all of DuckDB's threads.
+ONE_THREAD := OPENBLAS_NUM_THREADS=1 SLURM_CPUS_ON_NODE=1
+
+# Most of these two is never imported, so each module is compiled on first use.
+PIP_FLAGS_lint := --no-compile
+PIP_FLAGS_full := --no-compile
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test test-reference test-integration test-engines test-drivers test-wheel lint bench clean
 .PRECIOUS: .venv-%/.ready
 
 .venv-%/.ready: pyproject.toml
 	$(PYTHON) -m venv .venv-$*
-	.venv-$*/bin/python -m pip install --quiet --editable '.$(EXTRAS_$*)'
+	.venv-$*/bin/python -m pip install --quiet $(PIP_FLAGS_$*) --editable '.$(EXTRAS_$*)'
 	touch $@
 
 demo: .venv-demo/.ready
 	PATH="$(CURDIR)/.venv-demo/bin:$$PATH" sh examples/demo.sh
 
 test: .venv-test/.ready
-	.venv-test/bin/pytest --quiet --numprocesses auto --maxprocesses 4
+	$(ONE_THREAD) .venv-test/bin/pytest --quiet --numprocesses auto --maxprocesses 4
 
 test-reference: .venv-test/.ready
-	.venv-test/bin/pytest --quiet --numprocesses auto --maxprocesses 4 tests/reference
+	$(ONE_THREAD) .venv-test/bin/pytest --quiet --numprocesses auto --maxprocesses 4 tests/reference
 
 test-integration: .venv-full/.ready
 	.venv-full/bin/pytest --quiet tests/integration
@@ -33,7 +42,7 @@ test-integration: .venv-full/.ready
 test-engines: $(ENGINES:%=test-engine-%)
 
 test-engine-%: .venv-full/.ready
-	.venv-full/bin/pytest --quiet -p no:cacheprovider --engines $* tests/engines $(ALSO)
+	$(ONE_THREAD) .venv-full/bin/pytest --quiet -p no:cacheprovider --engines $* tests/engines $(ALSO)
 
 # More drivers, on the tests that depend on a driver.
 test-drivers: $(DRIVERS:%=test-driver-%)
@@ -41,7 +50,7 @@ test-drivers: $(DRIVERS:%=test-driver-%)
 DRIVER_TESTS = drivers replacing audit
 test-driver-spark_connect: DRIVER_TESTS = drivers
 test-driver-%: .venv-full/.ready
-	.venv-full/bin/pytest --quiet -p no:cacheprovider --engines $* $(DRIVER_TESTS:%=tests/engines/test_%.py)
+	$(ONE_THREAD) .venv-full/bin/pytest --quiet -p no:cacheprovider --engines $* $(DRIVER_TESTS:%=tests/engines/test_%.py)
 
 test-wheel:
 	bash .ci/check-wheel

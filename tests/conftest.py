@@ -1,3 +1,4 @@
+import gc
 import signal
 
 import pytest
@@ -59,6 +60,11 @@ def pytest_collection_modifyitems(config, items):
     for item in items:
         for gap in marks_for_its_engine(item, "gap"):
             item.add_marker(pytest.mark.xfail(reason=gap.kwargs["reason"], strict=True))
+
+
+def pytest_collection_finish():
+    # All that was imported stays to the end, so the garbage collector need not search it again.
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

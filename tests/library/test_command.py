@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import shutil
 import signal
 import subprocess
 import sys
@@ -22,15 +23,22 @@ PROGRAM = [sys.executable, "-m", "oner_sql"]
 ENDLESS = "SELECT i % 7 AS x, i % 2 AS y FROM range(1000000000000) AS r (i)"
 
 
+@pytest.fixture(scope="module")
+def prepared_files(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("prepared")
+    (folder / "iris.csv").write_text(IRIS.read_text())
+    oner_sql.fit(IRIS).save(folder / "model.json")
+    with duckdb.connect(folder / "shop.duckdb") as connection:
+        connection.read_csv(str(IRIS)).create("iris")
+    return folder
+
+
 @pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
+def folder(tmp_path, monkeypatch, prepared_files):
     """A working folder with model.json, learned on iris.csv, and shop.duckdb."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("ONER_SQL_DB", raising=False)
-    (tmp_path / "iris.csv").write_text(IRIS.read_text())
-    oner_sql.fit(IRIS).save("model.json")
-    with duckdb.connect("shop.duckdb") as connection:
-        connection.read_csv("iris.csv").create("iris")
+    shutil.copytree(prepared_files, tmp_path, dirs_exist_ok=True)
     return tmp_path
 
 

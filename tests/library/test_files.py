@@ -71,16 +71,21 @@ VARIANTS = {
 }
 
 
+@pytest.fixture(scope="module")
+def iris():
+    return oner_sql.fit(IRIS)
+
+
 @pytest.mark.parametrize("variant", VARIANTS)
-def test_a_variant_gives_the_clean_files_model_and_scores_as_it_trained(save, variant):
+def test_a_variant_gives_the_clean_files_model_and_scores_as_it_trained(save, iris, variant):
     path = save(VARIANTS[variant])
     model = oner_sql.fit(path)
-    assert essence(model) == essence(oner_sql.fit(IRIS))
+    assert essence(model) == essence(iris)
     assert model.evaluate(path).correct == 144
 
 
-def test_the_textbook_results():
-    weather, iris = oner_sql.fit(WEATHER), oner_sql.fit(IRIS)
+def test_the_textbook_results(iris):
+    weather = oner_sql.fit(WEATHER)
     assert (weather.feature, weather.correct, weather.total, weather.baseline) == (
         "outlook",
         10,

@@ -130,7 +130,7 @@ def test_row_order_and_threads_do_not_matter(options):
     table = table.add_column(0, "share", pa.array(np.random.default_rng(0).random(30_000)))
     one, other = (
         oner_sql.fit(table, threads=1, **options),
-        oner_sql.fit(table.sort_by("amount"), **options),
+        oner_sql.fit(table.sort_by("amount"), threads=4, **options),
     )
     assert [(e.feature, e.cuts, e.correct) for e in one.ranking] == [
         (e.feature, e.cuts, e.correct) for e in other.ranking

@@ -13,8 +13,11 @@ from pathlib import Path
 # Where .ci/install puts the servers that Debian does not package.
 PROGRAMS = Path(os.environ.get("ONER_SQL_SERVERS", Path.home() / ".cache/oner_sql"))
 IS_ROOT = os.geteuid() == 0
-# Tests are too short for the optimising compiler to pay off.
-QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m"
+# Tests are too short for the optimising compiler, or a concurrent collector, to pay off.
+QUICK_JVM = (
+    "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseSerialGC -Xmn256m "
+    "-XX:MetaspaceSize=256m"
+)
 
 
 def find(name, *folders):
@@ -161,7 +164,7 @@ def spark_connect(folder):
         "spark.connect.grpc.binding.port": port,
         "spark.driver.host": "127.0.0.1",
         "spark.driver.bindAddress": "127.0.0.1",
-        "spark.driver.extraJavaOptions": f"{QUICK_JVM} -XX:+UseSerialGC",
+        "spark.driver.extraJavaOptions": QUICK_JVM,
         "spark.ui.enabled": "false",
         "spark.sql.shuffle.partitions": 1,
         "spark.sql.adaptive.enabled": "false",

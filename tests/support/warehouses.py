@@ -314,8 +314,8 @@ class Spark(Warehouse):
             settings |= {
                 "spark.sql.shuffle.partitions": "1",
                 "spark.sql.adaptive.enabled": "false",
-                "spark.driver.extraJavaOptions": f"{servers.QUICK_JVM} -XX:+UseSerialGC",
-                "spark.executor.extraJavaOptions": f"{servers.QUICK_JVM} -XX:+UseSerialGC",
+                "spark.driver.extraJavaOptions": servers.QUICK_JVM,
+                "spark.executor.extraJavaOptions": servers.QUICK_JVM,
             }
         session = (
             SparkSession.builder.master("local-cluster[2,1,1024]")
