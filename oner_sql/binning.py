@@ -14,7 +14,7 @@ from oner_sql.outputs import output
 from oner_sql.outputs.destinations import Destination, write_rows
 from oner_sql.outputs.output import FilePath
 from oner_sql.outputs.to_image import to_image
-from oner_sql.predictions.records import Bin
+from oner_sql.predictions.records import BIN_FIGURES, Bin
 from oner_sql.reporting import bins_text, charting
 from oner_sql.results.bins import Bins
 from oner_sql.schema.access import access_options
@@ -30,9 +30,6 @@ from oner_sql.sql.writer import Writer
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-# The figures that a bin may have. The JSON has them all, with null where they do not apply.
-_FIGURES = ("rate", "weight_of_evidence", "mean")
 
 
 @dataclass(frozen=True, repr=False)
@@ -85,15 +82,14 @@ class Binning(Shown):
 
     def records(self) -> list[dict[str, Any]]:
         """Return a record for each bin, with the figures that any of them has."""
-        every = [(column, each) for column, bins in self.bins.items() for each in bins]
-        names = ["label", "condition", "rows"]
-        for name in _FIGURES:
-            if any(getattr(each, name, None) is not None for _, each in every):
-                names.append(name)
-        return [
-            {"column": column, **{name: getattr(each, name, None) for name in names}}
-            for column, each in every
+        every = [
+            {"column": column, **each.with_every_figure()}
+            for column, bins in self.bins.items()
+            for each in bins
         ]
+        known = [name for name in BIN_FIGURES if any(each[name] is not None for each in every)]
+        names = ("column", "label", "condition", "rows", *known)
+        return [{name: each[name] for name in names} for each in every]
 
     def to_dict(self) -> Mapping[str, Any]:
         return {
@@ -184,6 +180,5 @@ def _cut_as_json(cut: Value) -> Any:
 
 
 def _bin_as_json(each: Bin) -> dict[str, Any]:
-    common = {name: getattr(each, name) for name in ("label", "condition", "rows", "share")}
-    counts = {jsonable(label): rows for label, rows in getattr(each, "counts", {}).items()}
-    return {**common, "counts": counts, **{name: getattr(each, name, None) for name in _FIGURES}}
+    record = each.with_every_figure()
+    return {**record, "counts": {jsonable(label): n for label, n in record["counts"].items()}}

@@ -112,3 +112,9 @@ def invalid_weights(column: str) -> InputError:
         f"the weight {quoted(column)} is negative, missing or infinite in some rows; "
         "mend them, or leave them out with --where"
     )
+
+
+def vast_target(column: str) -> InputError:
+    return InputError(
+        f"the target {quoted(column)} has infinite or vast values; leave them out with --where"
+    )

@@ -166,7 +166,7 @@ class Model(Shown):
 
     def records(self) -> list[dict[str, Any]]:
         """Return a record for each rule."""
-        return self.predictor.rule_records(self.predictor.recorded_figures)
+        return self.predictor.rule_records(self.predictor.record_attributes)
 
     def ranking_frame(self, library: str = "pandas") -> Any:
         hidden = ("cuts", "skipped", "beyond_chance")
@@ -229,7 +229,7 @@ class Model(Shown):
     ) -> str:
         """Return a query with a row per rule, or per rule and value (or period) of `by`."""
         export = self._export(dialect_named(dialect), column)
-        return export.audit(export.scan(source, where, labels), labels, by, period)
+        return export.audit(export.scan(source, where, labels=labels), by, period, labels=labels)
 
     def errors_sql(
         self,

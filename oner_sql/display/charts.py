@@ -1,6 +1,6 @@
 """Every chart, as data. `display.plots` draws these with matplotlib, and the report with HTML."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -159,11 +159,14 @@ class ProfileChart:
     means: Sequence[float]
 
 
+Points: TypeAlias = Sequence[tuple[float, float]]
+
+
 class Lines(NamedTuple):
     """A line chart in a square of side 1."""
 
     # The points of each line, by the name of its style.
-    points: dict[str, list[tuple[float, float]]]
+    points: Mapping[str, Points]
     ticks: list[Mark]
     hint: str
 
@@ -172,11 +175,11 @@ _GAINS_ORDER = "Rows run from the highest prediction to the lowest."
 
 
 class TopTenth(NamedTuple):
-    """What the tenth of the rows with the highest rates captures."""
+    """The point of a capture chart for the tenth of the rows with the highest rates."""
 
-    lift: float
-    # The overall rate, which is the least share of the rows that could capture all.
-    rate: float
+    share: float
+    captured: float
+    label: str
 
 
 @dataclass(frozen=True)
@@ -187,17 +190,16 @@ class CaptureChart:
     # What the horizontal axis is a share of: "rows" or "weight".
     unit: str
     positive: str
-    # Both are cumulative, and start at zero.
-    shares: Sequence[float]
-    captured: Sequence[float]
+    # Each point is a share of the rows, and the share of the positive class that they hold: by the
+    # rules, at random and at best. There is no best, and no top tenth, without a positive row.
+    by_rules: Points
+    at_random: Points
+    at_best: Points | None
     top_tenth: TopTenth | None
 
     def lines(self) -> Lines:
         return Lines(
-            {
-                "chance": [(0, 0), (1, 1)],
-                "observed": list(zip(self.shares, self.captured, strict=True)),
-            },
+            {"chance": self.at_random, "observed": self.by_rules},
             [Mark(f"{share:.0%}", share) for share in (0, 0.25, 0.5, 0.75, 1)],
             f"{_GAINS_ORDER} The line is the share of all {self.positive} that they capture; "
             "the dashed one is what a random order would.",

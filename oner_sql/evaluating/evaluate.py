@@ -9,6 +9,7 @@ from oner_sql.evaluating.grouped_rows import GroupedRows, group_rows
 from oner_sql.metrics.sums import Sums
 from oner_sql.predictions import Predictor
 from oner_sql.predictions.evaluation import Evaluation
+from oner_sql.rules.target import Target
 from oner_sql.schema.columns import Value, spell
 from oner_sql.scoring.binding import NewRows, TargetUse, bound
 
@@ -31,7 +32,7 @@ def evaluation_of(grouped: GroupedRows, position: int) -> Evaluation | None:
     if not labelled.weight_by_class.any():
         return None
     notes = (
-        *_new_label_notes(predictor.target.classes, labels, labelled),
+        *_new_label_notes(predictor.target, labels, labelled),
         *predictor.unanswered_notes(labelled),
     )
     return replace(predictor.evaluate(labelled, labels), unlabelled=sums.unlabelled, notes=notes)
@@ -49,13 +50,13 @@ def required_evaluation(grouped: GroupedRows, position: int) -> Evaluation:
     return result
 
 
-def _new_label_notes(classes: Sequence[Value], labels: Sequence[Value], sums: Sums) -> list[str]:
+def _new_label_notes(target: Target, labels: Sequence[Value], sums: Sums) -> list[str]:
     """Return a note on the labels that follow the classes of training, if there are any."""
-    known = max(len(classes), 1)  # a numeric target has one label, for any value
+    known = len(target.labels)
     if len(labels) == known:
         return []
     new = listed([quoted(spell(label)) for label in labels[known:]], _LABELS_NAMED)
-    trained = ", ".join(quoted(spell(label)) for label in classes[:_LABELS_NAMED])
+    trained = ", ".join(quoted(spell(label)) for label in target.classes[:_LABELS_NAMED])
     rows = int(sums.rows_by_class[:, known:].sum())
     return [
         f"{rows:,} rows have labels that training never met, so no rule predicts them: {new}. "

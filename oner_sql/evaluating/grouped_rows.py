@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from oner_sql.engines.base import Engine
-from oner_sql.errors import InputError, invalid_weights, quoted
+from oner_sql.errors import InputError, invalid_weights, vast_target
 from oner_sql.metrics.paired import PairedGroups
 from oner_sql.metrics.sums import Sums
 from oner_sql.predictions import Predictor
@@ -22,8 +22,6 @@ from oner_sql.sql.segment_sums import Binding, Breakdown, name_for, sums_stateme
 # A source may have this many labels, those of training included.
 _MOST_LABELS = 2 * limits.MAX_CLASSES
 _MOST_NUMBERS = 200 * limits.MAX_AUDIT_GROUPS
-# The one label of a numeric target, which stands for any value.
-_ANY_VALUE = 0
 
 
 class SegmentSums(NamedTuple):
@@ -69,17 +67,16 @@ class GroupedRows:
 
     def labels(self, position: int) -> list[Value]:
         """Return one predictor's classes, and then any others that the source has."""
-        known = self.predictors[position].target.classes or (_ANY_VALUE,)
+        known = self.predictors[position].target.labels
         return [*known, *sorted(set(self.actual) - {*known, None})]
 
     def _by_group(self, position: int) -> Array:
         """Return one predictor's sums, by group and sum. Without labels only the rows are known."""
-        terms = [
-            name_for(f"total_{name}", position) for name in self.predictors[position].sums.terms
-        ]
-        nothing = np.zeros(len(self.actual))
-        names = ["total_rows", *terms, "total_weight"]
-        return np.array([self.totals.get(name, nothing) for name in names]).T
+        sums = self.predictors[position].sums
+        terms = {name: self.totals.get(name_for(f"total_{name}", position)) for name in sums.terms}
+        counted = {name: total for name, total in terms.items() if total is not None}
+        weight = self.totals.get("total_weight", np.zeros(len(self.actual)))
+        return sums.arranged(self.rows, counted, weight).T
 
     def by_value_and_segment(self, position: int) -> Sums:
         """Return one predictor's sums by the breakdown's value and by segment.
@@ -177,10 +174,7 @@ def _check_labelled(totals: Mapping[str, Array], predictor: Predictor, binding: 
     if binding.weight is not None and (totals["valid_weights"] < totals["total_rows"]).any():
         raise invalid_weights(binding.weight.name)
     if not all(np.isfinite(each).all() for each in totals.values()):
-        raise InputError(
-            f"the target {quoted(predictor.target.column.name)} has infinite or vast values; "
-            "leave them out with --where"
-        )
+        raise vast_target(predictor.target.column.name)
 
 
 def _too_many_groups() -> InputError:

@@ -7,7 +7,7 @@ from oner_sql.errors import InputError, quoted
 from oner_sql.evaluating.evaluate import evaluation_of
 from oner_sql.evaluating.grouped_rows import GroupedRows, SegmentSums, group_rows
 from oner_sql.predictions import Predictor
-from oner_sql.predictions.audit_records import GroupAudit
+from oner_sql.predictions.auditing import AuditedRows, group_audits
 from oner_sql.results.audit import Audit
 from oner_sql.schema.columns import Column, Kind, Value, find_column
 from oner_sql.scoring.binding import NewRows, TargetUse, bound
@@ -39,14 +39,14 @@ def _column_to_group_by(source: Source, by: str, period: str | None) -> Column:
     return column
 
 
-def _group_audit(predictor: Predictor, value: Value, sums: SegmentSums) -> GroupAudit:
-    return predictor.audit(value, sums.labelled, sums.rows)
+def _audited(value: Value, sums: SegmentSums) -> AuditedRows:
+    return AuditedRows(value, sums.labelled, sums.rows)
 
 
 def _overall(grouped: GroupedRows, source: Source) -> Audit:
     """Return the audit of all the rows together."""
     (predictor,) = grouped.predictors
-    overall = _group_audit(predictor, None, grouped.by_segment(0))
+    (overall,) = group_audits(predictor, [_audited(None, grouped.by_segment(0))])
     evaluation = evaluation_of(grouped, 0)
     notes = source.notes if evaluation is None else (*source.notes, *evaluation.notes)
     return Audit(predictor, overall, evaluation, source.engine.dialect.name, notes=notes)
@@ -58,7 +58,7 @@ def _with_groups(overall: Audit, grouped: GroupedRows, name: str) -> Audit:
         return overall
     sums = grouped.by_value_and_segment(0)
     groups = [
-        _group_audit(overall.predictor, value, SegmentSums(sums[position]))
+        _audited(value, SegmentSums(sums[position]))
         for position, value in enumerate(grouped.breakdown_values)
     ]
-    return replace(overall, by=name, segments=tuple(groups))
+    return replace(overall, by=name, segments=tuple(group_audits(overall.predictor, groups)))

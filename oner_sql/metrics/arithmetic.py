@@ -9,6 +9,8 @@ from typing import Any, Literal, Protocol, TypeAlias
 
 import numpy as np
 
+from oner_sql.schema.ordinals import Array
+
 # A number, an array with one entry for each segment, or a SQL expression.
 Operand: TypeAlias = Any
 Function: TypeAlias = Literal["ln", "sqrt", "abs"]
@@ -39,6 +41,11 @@ class Arithmetic(Protocol):
 Formula: TypeAlias = Callable[[Operand, Arithmetic], Operand]
 
 
+def running_with_half_ties(tied: Array) -> Array:
+    """Return for each entry the sum of those before it, and half of itself."""
+    return np.asarray(np.cumsum(tied) - tied / 2)
+
+
 class ArrayArithmetic:
     """`Arithmetic` on NumPy arrays."""
 
@@ -58,8 +65,7 @@ class ArrayArithmetic:
 
     def below(self, value: Operand, order: Operand) -> Operand:
         _, rank = np.unique(order, return_inverse=True)
-        tied = np.bincount(rank, value)
-        return (np.cumsum(tied) - tied / 2)[rank]
+        return running_with_half_ties(np.bincount(rank, value))[rank]
 
 
 ON_ARRAYS = ArrayArithmetic()

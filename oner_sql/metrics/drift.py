@@ -12,6 +12,8 @@ from oner_sql.metrics.measures import Aggregate, Measurement, SegmentTable
 
 # Stands in for an empty share in a logarithm, as is usual for the stability index.
 PSI_FLOOR = 1e-4
+# Above this stability index, a shift is usually worth a look.
+NOTABLE_PSI = 0.2
 # Keeps rounding in sums from tripping a limit of 0.
 ROUNDING = 1e-9
 # The chance that some rule is said to have shifted when none has.

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oner_sql.metrics.arithmetic import ON_ARRAYS
 from oner_sql.metrics.measures import r_squared
 from oner_sql.rules.stats import Finite, Moments
 
@@ -67,7 +66,7 @@ def r2(groups: Sequence[PredictionGroup]) -> float:
     error = squared_error(groups)
     if not spread:
         return 0.0 if error else 1.0
-    return float(r_squared(error, spread, ON_ARRAYS))
+    return float(r_squared(error, spread))
 
 
 def log_loss(groups: Sequence[PredictionGroup]) -> float:

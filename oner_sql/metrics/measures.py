@@ -1,7 +1,8 @@
 """The measures that rules are judged by, each written once.
 
-Each is a formula on the columns of a table with a row for each segment. The formulas use an
-`Arithmetic`, so the same line runs on NumPy arrays here and becomes SQL in the dbt test.
+The formulas use an `Arithmetic`, so the same line runs on NumPy arrays and becomes SQL in the dbt
+test. A `Measure` applies one to a table with a row for each segment. Evaluations and rankings call
+the formulas with totals of their own.
 """
 
 from collections.abc import Callable
@@ -35,10 +36,12 @@ class ObservedColumns(NamedTuple):
 
     labelled: Operand
     labelled_weight: Operand
-    # The weight of the rows in the class that is predicted, or in the positive one. For a mean,
-    # the weighted sum of the deviations from `rule_level`.
+    # The sum that the rule's figure comes from. It is, by the kind of prediction:
+    #   a class: the weight of the rows in the class that the rule predicts;
+    #   a rate: the weight of the rows in the positive class;
+    #   a mean: the weighted sum of the errors, which are deviations from `rule_level`.
     hits: Operand
-    # The same sum with each row's part squared, which for classes is `hits` again.
+    # That sum with each row's part squared, which for a 0 or a 1 is `hits` again.
     squares: Operand
     # For balanced accuracy: `hits` and `labelled_weight` with each class's total counted as 1.
     recall: Operand = None
@@ -77,13 +80,18 @@ class Aggregate:
         return float(known.sum() if self.combine == "sum" else known.max())
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Measure(Aggregate):
     """A figure of how good predictions are. More is better."""
 
     format: Format
     # What one answer for all the rows reaches, given the total weight of each class.
     baseline: Callable[[Array], float]
+    # Whether it reads `recall` and `classes`, which cost a query a window function.
+    needs_class_totals: bool = False
+
+    def __repr__(self) -> str:
+        return f"Measure({self.name!r})"
 
 
 class Measurement(NamedTuple):
@@ -106,14 +114,26 @@ class Measurement(NamedTuple):
         return self.measure.format(self.baseline)
 
 
+def accuracy(right: Operand, total: Operand, arithmetic: Arithmetic = ON_ARRAYS) -> Operand:
+    """Return the share of the weight that is predicted rightly."""
+    return arithmetic.ratio(right, total)
+
+
+def balanced_accuracy(right_by_class: Array, weight_by_class: Array) -> float:
+    """Return the accuracy with the weight of each class that occurs counted as 1."""
+    occurs = weight_by_class > 0
+    recalls = right_by_class[occurs] / weight_by_class[occurs]
+    return float(accuracy(recalls.sum(), len(recalls)))
+
+
 def _accuracy_terms(table: SegmentTable, arithmetic: Arithmetic) -> Operand:
     observed = table.observed
-    return arithmetic.ratio(observed.hits, arithmetic.total(observed.labelled_weight))
+    return accuracy(observed.hits, arithmetic.total(observed.labelled_weight), arithmetic)
 
 
 def _balanced_accuracy_terms(table: SegmentTable, arithmetic: Arithmetic) -> Operand:
     observed = table.observed
-    return arithmetic.ratio(observed.recall, arithmetic.total(observed.classes))
+    return accuracy(observed.recall, arithmetic.total(observed.classes), arithmetic)
 
 
 def _ordered_pairs(
@@ -139,18 +159,18 @@ def roc_area(scores: Array, positives: Array, negatives: Array) -> float | None:
     return float(_ordered_pairs(*shares, scores, ON_ARRAYS).sum())
 
 
-def r_squared(squared_error: Operand, spread: Operand, arithmetic: Arithmetic) -> Operand:
+def r_squared(
+    squared_error: Operand, spread: Operand, arithmetic: Arithmetic = ON_ARRAYS
+) -> Operand:
     """Return R², where `spread` is the sum of squared deviations from the target's own mean."""
     return 1 - arithmetic.ratio(squared_error, spread)
 
 
 def _r2_terms(table: SegmentTable, arithmetic: Arithmetic) -> Operand:
     """Return the whole R² beside each segment."""
-    weight, errors, squares = (
-        table.observed.labelled_weight,
-        table.observed.hits,
-        table.observed.squares,
-    )
+    weight = table.observed.labelled_weight
+    errors = table.observed.hits
+    squares = table.observed.squares
     # Each segment's errors become deviations from one centre, so that they can be added.
     offset = table.trained.rule_level - table.overall
     deviations = arithmetic.total(errors + weight * offset)
@@ -169,9 +189,22 @@ def _even_share(weight_by_class: Array) -> float:
     return 1 / int(np.count_nonzero(weight_by_class))
 
 
+def _half(weight_by_class: Array) -> float:
+    return 0.5
+
+
+def _zero(weight_by_class: Array) -> float:
+    return 0.0
+
+
 ACCURACY = Measure("accuracy", _accuracy_terms, "sum", percent, _largest_share)
 BALANCED_ACCURACY = Measure(
-    "balanced accuracy", _balanced_accuracy_terms, "sum", percent, _even_share
+    "balanced accuracy",
+    _balanced_accuracy_terms,
+    "sum",
+    percent,
+    _even_share,
+    needs_class_totals=True,
 )
-AUC = Measure("AUC", _auc_terms, "sum", fixed, lambda weight_by_class: 0.5)
-R2 = Measure("R²", _r2_terms, "max", fixed, lambda weight_by_class: 0.0)
+AUC = Measure("AUC", _auc_terms, "sum", fixed, _half)
+R2 = Measure("R²", _r2_terms, "max", fixed, _zero)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oner_sql.metrics.arithmetic import running_with_half_ties
 from oner_sql.metrics.sums import MomentSums, Sums
 from oner_sql.schema.columns import Value
 from oner_sql.schema.ordinals import Array
@@ -45,7 +46,7 @@ def placements(scores: Array, is_positive: Array, weight: Array) -> Array:
 
     def share_below(is_of_class: Array) -> Array:
         tied = np.bincount(rank, np.where(is_of_class, weight, 0))
-        return np.asarray((np.cumsum(tied) - tied / 2) / max(tied.sum(), _TINY))[rank]
+        return np.asarray(running_with_half_ties(tied) / max(tied.sum(), _TINY))[rank]
 
     return np.where(is_positive, share_below(~is_positive), 1 - share_below(is_positive))
 

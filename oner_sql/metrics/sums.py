@@ -13,7 +13,13 @@ from oner_sql.metrics.arithmetic import Formula
 from oner_sql.rules.stats import ClassCounts, Moments, Stats, tidy
 from oner_sql.schema.ordinals import Array
 
+# A mean keeps this many digits of its deviations. Those are taken to be at least this share of its
+# centre, as a double has no more digits, and never zero.
 _MEAN_DIGITS = 11
+_LEAST_SCALE_OF_CENTRE = 1e-4
+_LEAST_SCALE = 1e-280
+# Sums of squares that cancel to within this share hold nothing but rounding.
+_CANCELLED = 1e-12
 # Groups are pure if less than the first share of the rarer classes' rows are in mixed groups, or
 # if at most the second share of a number's squares is left within the groups.
 _MIXED_SHARE = 0.1
@@ -195,6 +201,8 @@ class ClassSums(Sums):
 class MomentSums(Sums):
     """The moments of a numeric target about some centre. All its rows are of one class."""
 
+    # The names are those of the SQL's columns. Here they are `deviations`, `squares` and
+    # `absolute_errors`.
     terms: ClassVar[Mapping[str, Formula]] = {
         "sum": lambda deviation, arithmetic: deviation,
         "squares": lambda deviation, arithmetic: deviation * deviation,
@@ -202,20 +210,36 @@ class MomentSums(Sums):
     }
     error_terms: ClassVar[tuple[str, ...]] = ("distance",)
 
+    _positions: ClassVar[Mapping[str, int]] = {name: at for at, name in enumerate(terms, 1)}
+
+    @classmethod
+    def about_own_means(cls, groups: Sequence[Moments]) -> Self:
+        """Return the sums of groups, with each one's deviations taken from its own mean."""
+        rows = np.array([group.rows for group in groups], dtype=float)
+        weight = np.array([group.weight for group in groups], dtype=float)
+        terms = {
+            "squares": np.array([group.squares for group in groups]),
+            "distance": np.array([group.absolute_error for group in groups]),
+        }
+        return cls(np.ascontiguousarray(cls.arranged(rows, terms, weight).T)[:, :, None])
+
+    def _term(self, name: str) -> Array:
+        return self.array[..., self._positions[name], 0]
+
     @property
     def deviations(self) -> Array:
         """The weighted sum of each group's deviations."""
-        return self.array[..., 1, 0]
+        return self._term("sum")
 
     @property
     def squares(self) -> Array:
         """The weighted sum of each group's squared deviations."""
-        return self.array[..., 2, 0]
+        return self._term("squares")
 
     @property
-    def absolute_deviations(self) -> Array:
+    def absolute_errors(self) -> Array:
         """The weighted sum of each group's absolute deviations; zero if it was not counted."""
-        return self.array[..., 3, 0]
+        return self._term("distance")
 
     @property
     def squared_errors(self) -> Array:
@@ -244,14 +268,19 @@ class MomentSums(Sums):
         return structs.replace(self.to_stats(centre), mean=cast(Moments, stats).mean)
 
     def to_stats(self, centre: float) -> Moments:
-        rows, deviations, squares, absolute, weight = self.array[:, 0].tolist()
+        rows = self.rows
+        weight = float(self.weight)
         if not weight:
             return Moments(int(rows), 0.0, 0.0, 0.0, 0.0)
+        deviations = float(self.deviations)
+        squares = float(self.squares)
         # The mean keeps as many digits as its deviations have, however large the centre is.
-        scale = max((squares / weight) ** 0.5, abs(centre) * 1e-4, 1e-280)
+        scale = max((squares / weight) ** 0.5, abs(centre) * _LEAST_SCALE_OF_CENTRE, _LEAST_SCALE)
         decimals = _MEAN_DIGITS - math.floor(np.log10(scale))
         mean = round(centre + deviations / weight, decimals) + 0.0  # never -0.0
         spread = max(squares - deviations * deviations / weight, 0.0)
-        is_only_rounding = spread <= 1e-12 * squares
+        is_only_rounding = spread <= _CANCELLED * squares
         spread = 0.0 if is_only_rounding else float(f"{spread:.9g}")
-        return Moments(int(rows), tidy(weight), mean, spread, float(f"{absolute:.9g}"))
+        return Moments(
+            int(rows), tidy(weight), mean, spread, float(f"{float(self.absolute_errors):.9g}")
+        )

@@ -17,9 +17,10 @@ from oner_sql.metrics.measures import ObservedColumns, roc_area
 from oner_sql.metrics.sums import ClassSums
 from oner_sql.predictions.confusion import ConfusionEvaluation
 from oner_sql.predictions.evaluation import Evaluation
-from oner_sql.predictions.predictor import SPARE_LINES, Evidence, Predictor, TestedFold
+from oner_sql.predictions.predictor import Evidence, Predictor, TestedFold
 from oner_sql.predictions.records import Bin, ClassBin, ClassRule, RateBin
-from oner_sql.predictions.words import FigureSpec, RuleSet
+from oner_sql.predictions.rule_table import SPARE_LINES
+from oner_sql.predictions.words import ColumnSpec, RuleSet
 from oner_sql.rules.nodes import Leaf
 from oner_sql.rules.stats import ClassCounts, Moments, tidy
 from oner_sql.rules.target import Target
@@ -39,7 +40,7 @@ class ClassTargetPredictor(Predictor):
     sums = ClassSums
     evaluation: ClassVar[type[ConfusionEvaluation]]
     has_classes = True
-    rank_figures = (FigureSpec("AUC", "auc", fixed), FigureSpec("IV", "information_value", fixed))
+    rank_columns = (ColumnSpec("AUC", "auc", fixed), ColumnSpec("IV", "information_value", fixed))
 
     @classmethod
     def average(cls, stats: ClassCounts, target: Target) -> float:
@@ -118,7 +119,7 @@ class ClassTargetPredictor(Predictor):
         bins = []
         for i, (name, rule) in enumerate(zip(labels, self.rules, strict=True)):
             common = (name, rule.condition, rule.rows, rule.share)
-            if len(self.target.classes) == 1:  # which stands in where there is no target
+            if self.target.is_absent:
                 bins.append(Bin(*common))
             elif not encodings:
                 bins.append(ClassBin(*common, rule.counts))
@@ -185,6 +186,10 @@ class ClassTargetPredictor(Predictor):
         is_whole = isinstance(own, ClassCounts) and len(own.counts) == len(own.weights) == size
         require(is_whole, "a list of counts has the wrong length")
 
+    @property
+    def saved_totals(self) -> dict[str, int]:
+        return {**super().saved_totals, "correct": sum(rule.correct for rule in self.rules)}
+
     # Words
 
     @property
@@ -221,7 +226,7 @@ class ClassTargetPredictor(Predictor):
         return abridged(full, most + SPARE_LINES, "rules")
 
     def bin_columns(self, bins: Sequence[Bin]) -> list[TableColumn]:
-        if len(self.target.classes) == 1:
+        if self.target.is_absent:
             return []
         columns = [
             figure_column(label(name), [whole(each.counts[name]) for each in bins])
@@ -246,7 +251,7 @@ class ClassTargetPredictor(Predictor):
                 format=percent,
                 are_shares=True,
             )
-        if len(self.target.classes) == 1:
+        if self.target.is_absent:
             return None
         rows = [self.counts[list(each.rules)].sum(axis=0).tolist() for each in bins]
         return ClassRows(self.legend(), rows)

@@ -10,6 +10,7 @@ from oner_sql.display.charts import Legend, MosaicBand, MosaicChart
 from oner_sql.display.formats import clipped, label, percent, whole
 from oner_sql.errors import quoted
 from oner_sql.metrics import claims, contingency, paired
+from oner_sql.metrics.drift import ROUNDING
 from oner_sql.metrics.measures import ACCURACY, BALANCED_ACCURACY, Measure, SegmentTable
 from oner_sql.metrics.paired import PairedGroups
 from oner_sql.metrics.sums import Sums
@@ -21,7 +22,8 @@ from oner_sql.predictions.evaluation import Evaluation
 from oner_sql.predictions.predictor import Fields
 from oner_sql.predictions.records import Ranked, Rule
 from oner_sql.predictions.rule_groups import RuleGroup
-from oner_sql.predictions.words import FigureSpec, RuleSet
+from oner_sql.predictions.rule_table import rules_table, size_columns
+from oner_sql.predictions.words import ColumnSpec, RuleSet
 from oner_sql.rules.nodes import Leaf
 from oner_sql.rules.target import Target
 from oner_sql.schema.checks import require
@@ -35,22 +37,23 @@ _MOSAIC_LEVELS = 10
 # The position of a label that is none of a model's classes. -1 is that of no answer.
 _UNKNOWN_CLASS = -2
 _FEW_CLASSES = 8
-_SCORE = FigureSpec("Score", "score", percent)
+_SCORE = ColumnSpec("Score", "score", percent)
 
 
 class ClassPredictor(ClassTargetPredictor):
     """Answers with a class. It is judged by accuracy, which is balanced under class weights."""
 
-    predicts = noun = "class"
-    figure = "accuracy"
+    predicts = "class"
+    noun = "class"
+    audited_attribute = "accuracy"
     criterion = Accuracy
     evaluation = ClassEvaluation
     predicts_numbers = False
-    recorded_figures = ("correct", "weight", "accuracy", "share")
-    saved_figures = ("share", "counts")
-    audited_counts = ("correct",)
+    record_attributes = ("correct", "weight", "accuracy", "share")
+    saved_attributes = ("share", "counts")
+    counts_correct = True
     constant_answer = "its majority class"
-    report_figures = (_SCORE,)
+    report_ranking_columns = (_SCORE,)
 
     @classmethod
     def value_kind(cls, target: Target) -> Kind:
@@ -98,22 +101,22 @@ class ClassPredictor(ClassTargetPredictor):
         share = 1 / int(np.count_nonzero(np.bincount(strata, groups.sums.weight)))
         return paired.variance_in_strata(after - before, strata, share, groups)
 
-    def _group_audit(self, common: Fields, segments: SegmentTable) -> ClassGroupAudit:
+    def group_audit(self, common: Fields, segments: SegmentTable) -> ClassGroupAudit:
         return ClassGroupAudit(
             **common,
             accuracy=ACCURACY.of(segments),
             balanced_accuracy=BALANCED_ACCURACY.of(segments),
         )
 
-    def _rule_audit(
-        self, common: Fields, position: int, labelled: Sums, hit_rate: float | None
+    def rule_audit(
+        self, common: Fields, position: int, labelled: Sums, observed: float | None
     ) -> ClassRuleAudit:
         answer = self._likeliest[position]
         rule = self.all_rules[position]
         return ClassRuleAudit(
             **common,
             correct=int(labelled.rows_by_class[position, answer]) if answer >= 0 else 0,
-            accuracy=hit_rate,
+            accuracy=observed,
             training_correct=rule.correct,
             training_accuracy=rule.accuracy,
         )
@@ -166,7 +169,7 @@ class ClassPredictor(ClassTargetPredictor):
                 f"{percent(balanced.training_measure.reached)} against "
                 f"{percent(self.training.balanced_accuracy)}, accuracy {percent(accuracy)}."
             )
-            yield balanced.rules_table()
+            yield rules_table(balanced)
         if has_columns and claims.are_uneven(self.weights.sum(axis=0)) and not self.is_useful:
             yield Paragraph(
                 "Accuracy sees little where classes are uneven. For the rate of "
@@ -204,12 +207,18 @@ class ClassPredictor(ClassTargetPredictor):
     def rule_columns(self, groups: Sequence[RuleGroup]) -> list[TableColumn]:
         columns = [
             text_column("Then", (label(group.prediction) for group in groups)),
-            *self._size_columns(groups),
+            *size_columns(self.rules, groups),
             figure_column("Accuracy", (percent(self._accuracy_of(group)) for group in groups)),
         ]
-        if len(self.target.classes) == 2 and len(groups) > 1:
+        if self.class_of_evidence(groups) is not None:
             columns.append(self._evidence_column(groups))
         return columns
+
+    def class_of_evidence(self, groups: Sequence[RuleGroup]) -> str | None:
+        position = self.target.evidence_for
+        if position is None or len(self.target.classes) != 2 or len(groups) < 2:
+            return None
+        return label(self.target.classes[position])
 
     def _accuracy_of(self, group: RuleGroup) -> float | None:
         weight = sum(self.rules[position].weight for position in group.positions)
@@ -224,14 +233,14 @@ class ClassPredictor(ClassTargetPredictor):
         evidence = for_second if self.target.evidence_for == 1 else -for_second
         return figure_column("WoE", (f"{each:+.2f}" for each in evidence))
 
-    def ranking_figures(self, entries: Sequence[Ranked]) -> list[FigureSpec]:
+    def fit_ranking_columns(self, entries: Sequence[Ranked]) -> list[ColumnSpec]:
         figures = [
-            FigureSpec("Right", "correct", whole),
-            FigureSpec("Accuracy", "accuracy", percent),
+            ColumnSpec("Right", "correct", whole),
+            ColumnSpec("Accuracy", "accuracy", percent),
         ]
         if self.class_weights or self.weight:
-            figures.append(FigureSpec("Balanced", "balanced_accuracy", percent))
-        if any(abs(entry.score - (entry.accuracy or 0)) > 1e-9 for entry in entries):
+            figures.append(ColumnSpec("Balanced", "balanced_accuracy", percent))
+        if any(abs(entry.score - (entry.accuracy or 0)) > ROUNDING for entry in entries):
             figures.append(_SCORE)
         return figures
 
@@ -239,13 +248,17 @@ class ClassPredictor(ClassTargetPredictor):
         return entry.accuracy if self.measure is ACCURACY else entry.balanced_accuracy
 
     @property
-    def watched_figure(self) -> str:
+    def audited_header(self) -> str:
+        return "Accuracy"
+
+    @property
+    def shift_subject(self) -> str:
         return "share of its class"
 
-    def audit_figures(self) -> list[FigureSpec]:
+    def group_audit_columns(self) -> list[ColumnSpec]:
         return [
-            FigureSpec("Accuracy", "accuracy", percent),
-            FigureSpec("Balanced", "balanced_accuracy", percent),
+            ColumnSpec("Accuracy", "accuracy", percent),
+            ColumnSpec("Balanced", "balanced_accuracy", percent),
         ]
 
     def audited_answers(self, rules: Sequence[RuleAudit]) -> list[TableColumn]:

@@ -10,8 +10,8 @@ import numpy as np
 from oner_sql.display.blocks import Table, figure_column
 from oner_sql.display.charts import CaptureChart, TopTenth
 from oner_sql.display.formats import clipped, fixed, label, percent, plural
-from oner_sql.metrics import contingency, gains
-from oner_sql.predictions.evaluation import Evaluation
+from oner_sql.metrics import contingency, gains, measures
+from oner_sql.predictions.evaluation import TOP_TENTH, Evaluation
 from oner_sql.schema.columns import Value, jsonable
 from oner_sql.schema.ordinals import Array
 
@@ -91,7 +91,7 @@ class ConfusionEvaluation(Evaluation):
 
     @property
     def accuracy(self) -> float:
-        return self.correct_weight / self.total_weight
+        return float(measures.accuracy(self.correct_weight, self.total_weight))
 
     @property
     def error_rate(self) -> float:
@@ -99,7 +99,7 @@ class ConfusionEvaluation(Evaluation):
 
     @property
     def balanced_accuracy(self) -> float:
-        return contingency.mean_recall(np.diagonal(self._weights), self._label_weights)
+        return measures.balanced_accuracy(np.diagonal(self._weights), self._label_weights)
 
     @property
     def base_rate(self) -> float:
@@ -200,8 +200,13 @@ class ConfusionEvaluation(Evaluation):
 
     def chart(self) -> CaptureChart:
         positive = label(self.labels[self.positive])
-        shares, captured = gains.curve(self.gains)
-        lift = self.lift()
+        at_best = top_tenth = None
+        lift = self.lift(TOP_TENTH)
+        if lift is not None:
+            at_best = [(0, 0), (gains.overall(self.groups).mean, 1), (1, 1)]
+            captured = lift / 10
+            meaning = f"Top tenth: {percent(captured)}, lift {fixed(lift, 2)}"
+            top_tenth = TopTenth(TOP_TENTH, captured, meaning)
         return CaptureChart(
             title=(
                 f"Gains for {clipped(positive)}\n"
@@ -209,9 +214,10 @@ class ConfusionEvaluation(Evaluation):
             ),
             unit=self._chart_unit,
             positive=positive,
-            shares=shares,
-            captured=captured,
-            top_tenth=None if lift is None else TopTenth(lift, gains.overall(self.groups).mean),
+            by_rules=list(zip(*gains.curve(self.gains), strict=True)),
+            at_random=[(0, 0), (1, 1)],
+            at_best=at_best,
+            top_tenth=top_tenth,
         )
 
 

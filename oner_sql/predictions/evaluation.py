@@ -28,7 +28,7 @@ from oner_sql.metrics import gains
 from oner_sql.metrics.gains import Gain, PredictionGroup
 from oner_sql.metrics.measures import Measurement
 from oner_sql.predictions.records import Fold
-from oner_sql.predictions.words import FigureSpec
+from oner_sql.predictions.words import ColumnSpec
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -184,7 +184,7 @@ class Evaluation(Shown):
         return abridged(full, LINES_SHOWN, "lines")
 
     def _fold_column(self, header: str, name: str, write: Format = whole) -> TableColumn:
-        return FigureSpec(header, name, write).column(self.folds)
+        return ColumnSpec(header, name, write).column(self.folds)
 
     def _folds_table(self) -> Table:
         columns = [

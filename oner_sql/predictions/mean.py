@@ -30,7 +30,7 @@ from oner_sql.predictions.evaluation import Evaluation
 from oner_sql.predictions.numeric import NumericPredictor
 from oner_sql.predictions.predictor import Fields
 from oner_sql.predictions.records import Bin, MeanBin, MeanFold, MeanRule, Rule
-from oner_sql.predictions.words import FigureSpec, RuleSet
+from oner_sql.predictions.words import ColumnSpec, RuleSet
 from oner_sql.rules.nodes import Leaf
 from oner_sql.rules.stats import Moments
 from oner_sql.rules.target import Target
@@ -41,7 +41,9 @@ from oner_sql.splitting.criteria import SquaredError
 # One row is taken to lie within this many standard deviations of the rest.
 _ROW_RANGE = 3
 # Bars start near the least mean, not at zero, if the means differ by under a tenth of their size.
+# The shortest is then a quarter of their range.
 _CLOSE_MEANS = 10
+_SHORTEST_BAR = 1 / 4
 _OF_CLASSES = (*CONFUSION_FIGURES, "auc", "confusion", "confusion_shares", "per_class")
 
 
@@ -121,14 +123,16 @@ class MeanEvaluation(Evaluation):
 class MeanPredictor(NumericPredictor):
     """Answers with the mean of the target, and is judged by R²."""
 
-    predicts = noun = figure = "mean"
+    predicts = "mean"
+    noun = "mean"
+    audited_attribute = "mean"
     sums = MomentSums
     criterion = SquaredError
     evaluation = MeanEvaluation
     has_classes = False
-    recorded_figures = ("weight", "mean", "share")
-    saved_figures = ("share", "mean")
-    rank_figures = (FigureSpec("R²", "r2", fixed),)
+    record_attributes = ("weight", "mean", "share")
+    saved_attributes = ("share", "mean")
+    rank_columns = (ColumnSpec("R²", "r2", fixed),)
     format_alone = quantity
 
     @classmethod
@@ -137,9 +141,7 @@ class MeanPredictor(NumericPredictor):
 
     @property
     def training_sums(self) -> MomentSums:
-        moments = (outcome.stats for outcome in self.outcomes)
-        sums = [(m.rows, 0, m.squares, m.absolute_error, m.weight) for m in moments]
-        return MomentSums(np.array(sums, dtype=float)[:, :, None])
+        return MomentSums.about_own_means([outcome.stats for outcome in self.outcomes])
 
     def _rule(self, position: int) -> MeanRule:
         own = self.outcomes[position].stats
@@ -179,13 +181,13 @@ class MeanPredictor(NumericPredictor):
         return paired.r2_variance(gaps, errors, groups.squared_weights, spread)
 
     @property
-    def _row_range(self) -> float:
+    def row_range(self) -> float:
         return float(_ROW_RANGE * (self.stats.squares / self.stats.weight) ** 0.5)
 
-    def _rule_audit(
-        self, common: Fields, position: int, labelled: Sums, hit_rate: float | None
+    def rule_audit(
+        self, common: Fields, position: int, labelled: Sums, observed: float | None
     ) -> MeanRuleAudit:
-        mean = None if hit_rate is None else hit_rate + float(self.averages[position])
+        mean = None if observed is None else observed + float(self.averages[position])
         trained = self.all_rules[position].mean
         return MeanRuleAudit(**common, mean=mean, training_mean=trained)
 
@@ -202,6 +204,11 @@ class MeanPredictor(NumericPredictor):
     @cached_property
     def figure_format(self) -> Format:
         return quantity_among(self.averages)
+
+    @classmethod
+    def subject(cls, target: Target) -> str:
+        name = target.column.name
+        return name if cls.target_formula is None else f"the {cls.noun} of {name}"
 
     def training_result(self) -> str:
         error = f"a typical error (RMSE) of {quantity(self.training.rmse)}"
@@ -227,9 +234,9 @@ class MeanPredictor(NumericPredictor):
         return self.figure_format(self._average_of(rule_set)), ""
 
     def _axis_ends(self, low: float, high: float) -> tuple[float, float]:
-        margin = (high - low) / 4
-        if not 0 < margin < min(abs(low), abs(high)) / (4 * _CLOSE_MEANS):
+        if not 0 < high - low < min(abs(low), abs(high)) / _CLOSE_MEANS:
             return super()._axis_ends(low, high)
+        margin = (high - low) * _SHORTEST_BAR
         return (low - margin, high) if low > 0 else (low, high + margin)
 
     def bins_detail(self, bins: Sequence[RuleSet]) -> Trend:

@@ -13,7 +13,8 @@ from oner_sql.metrics.sums import Sums
 from oner_sql.predictions.predictor import Predictor
 from oner_sql.predictions.records import Ranked
 from oner_sql.predictions.rule_groups import RuleGroup
-from oner_sql.predictions.words import FigureSpec, RuleSet
+from oner_sql.predictions.rule_table import size_columns
+from oner_sql.predictions.words import ColumnSpec, RuleSet
 from oner_sql.rules.nodes import Leaf
 from oner_sql.rules.target import Target
 from oner_sql.schema.checks import require
@@ -84,15 +85,15 @@ class NumericPredictor(Predictor):
 
     def rule_columns(self, groups: Sequence[RuleGroup]) -> list[TableColumn]:
         write = self.figure_format
-        averages = (write(getattr(rule, self.figure)) for rule in self.rules)
+        averages = (write(getattr(rule, self.audited_attribute)) for rule in self.rules)
         return [
-            *self._size_columns(groups),
+            *size_columns(self.rules, groups),
             figure_column("Share", (percent(rule.share) for rule in self.rules)),
             figure_column(capitalised(self.noun), averages),
         ]
 
-    def ranking_figures(self, entries: Sequence[Ranked]) -> list[FigureSpec]:
-        return [self.rank_figures[0]]
+    def fit_ranking_columns(self, entries: Sequence[Ranked]) -> list[ColumnSpec]:
+        return [self.rank_columns[0]]
 
     def ranking_remarks(self, entries: Sequence[Ranked]) -> Iterator[str]:
         strengths = [entry.strength for entry in entries]
@@ -103,11 +104,15 @@ class NumericPredictor(Predictor):
         return entry.strength
 
     @property
-    def watched_figure(self) -> str:
+    def audited_header(self) -> str:
+        return capitalised(self.noun)
+
+    @property
+    def shift_subject(self) -> str:
         return self.noun
 
-    def audit_figures(self) -> list[FigureSpec]:
-        return [FigureSpec(self.measure.name, "reached", self.measure.format)]
+    def group_audit_columns(self) -> list[ColumnSpec]:
+        return [ColumnSpec(self.measure.name, "reached", self.measure.format)]
 
     def sql_result(self) -> str:
         return f"{self.measure_caption()} on {self.training_rows:,} rows."

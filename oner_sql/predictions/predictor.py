@@ -1,21 +1,18 @@
 """The base of every kind of prediction."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from oner_sql.display.blocks import Table, TableColumn, abridged, figure_column, table, text_column
-from oner_sql.display.formats import amount, whole
 from oner_sql.errors import InputError
-from oner_sql.metrics import drift, gains
+from oner_sql.metrics import gains
 from oner_sql.metrics.arithmetic import Formula
 from oner_sql.metrics.gains import PredictionGroup
 from oner_sql.metrics.measures import (
-    Aggregate,
     Measure,
     Measurement,
     ObservedColumns,
@@ -30,7 +27,6 @@ from oner_sql.predictions.evaluation import Evaluation
 from oner_sql.predictions.records import Bin, Rule
 from oner_sql.predictions.rule_groups import RuleGroup
 from oner_sql.predictions.words import Words
-from oner_sql.rules import nodes
 from oner_sql.rules.nodes import Leaf
 from oner_sql.rules.partition import Partition
 from oner_sql.rules.stats import Moments
@@ -44,10 +40,6 @@ OwnSums = Any
 OwnStats = Any
 # The fields of a record that every kind has.
 Fields = Mapping[str, Any]
-
-RULES_SHOWN = 18
-# A table of rules may run this far past its limit, for the groups that stand apart.
-SPARE_LINES = 4
 
 
 class Outcome(NamedTuple):
@@ -97,18 +89,20 @@ class Predictor(Words):
     has_classes: ClassVar[bool]
     # Whether a prediction is a number, and not a class.
     predicts_numbers: ClassVar[bool]
-    # For a numeric target: the function of its value that is predicted, if not the value itself.
+    # For a numeric target: a static method that gives what is predicted, if not its own value.
     target_formula: ClassVar[Formula | None] = None
-    # The attribute of a rule that an audit follows. It also names the audit's templates.
-    figure: ClassVar[str]
-    # Any counts of a rule that the audit query repeats from training, beside that figure.
-    audited_counts: ClassVar[tuple[str, ...]] = ()
+    # The attribute, of this kind's `Rule` and `RuleAudit`, that an audit follows.
+    audited_attribute: ClassVar[str]
+    # Whether the audit query also counts each rule's `correct` rows.
+    counts_correct: ClassVar[bool] = False
     # The attributes of a rule, after its rows, that `Model.records` and a saved model give.
-    recorded_figures: ClassVar[tuple[str, ...]]
-    saved_figures: ClassVar[tuple[str, ...]]
+    record_attributes: ClassVar[tuple[str, ...]]
+    saved_attributes: ClassVar[tuple[str, ...]]
 
     partition: Partition
     outcomes: Sequence[Outcome]
+    # The statistics of all the training rows.
+    stats: OwnStats
     target: Target
     # The name of the weight column.
     weight: str | None = None
@@ -132,11 +126,6 @@ class Predictor(Words):
     @abstractmethod
     def average(cls, stats: OwnStats, target: Target) -> float:
         """Return the rate of the positive class, or the mean, in rows that have some weight."""
-
-    @cached_property
-    def stats(self) -> OwnStats:
-        """The statistics of all the training rows."""
-        return nodes.stats_of(self.partition.root)
 
     @cached_property
     def training_rows(self) -> int:
@@ -196,9 +185,9 @@ class Predictor(Words):
             "path": segment.path,
         }
 
-    def rule_records(self, figures: Sequence[str]) -> list[dict[str, Any]]:
-        """Return a record for each rule, with these figures and any weight of evidence."""
-        names = ("condition", "prediction", "rows", *figures)
+    def rule_records(self, attributes: Sequence[str]) -> list[dict[str, Any]]:
+        """Return a record for each rule, with these attributes and any weight of evidence."""
+        names = ("condition", "prediction", "rows", *attributes)
         records = [{name: getattr(rule, name) for name in names} for rule in self.rules]
         if self.evidence is not None:
             for record, each in zip(records, self.evidence.weights_of_evidence, strict=False):
@@ -266,7 +255,8 @@ class Predictor(Words):
             training_rows=observed.labelled,
         )
 
-    def _segment_table(self, labelled: Sums, rows: Array) -> SegmentTable:
+    def segment_table(self, labelled: Sums, rows: Array) -> SegmentTable:
+        """Return what the formulas read of some rows. `rows` counts the unlabelled too."""
         observed = self.observed_columns(labelled)
         shares = rows / max(rows.sum(), 1)
         return SegmentTable(self.training_columns, observed, shares, self.overall)
@@ -276,7 +266,7 @@ class Predictor(Words):
         """The measure in training, by the formula that an audit compares it with."""
         sums = self.training_sums
         baseline = self.measure.baseline(sums.weight_by_class.sum(axis=0))
-        reached = self.measure.of(self._segment_table(sums, self.population))
+        reached = self.measure.of(self.segment_table(sums, self.population))
         return Measurement(self.measure, baseline if reached is None else reached, baseline)
 
     @property
@@ -347,68 +337,27 @@ class Predictor(Words):
     def gain_variance(self, old: Self, groups: PairedGroups, result: Any) -> float:
         """Return the variance of our gain over `old`, given our evaluation on the same rows."""
 
-    # Auditing
+    # This kind's part in an audit. `predictions.auditing` has the rest.
 
     @property
-    def _row_range(self) -> float:
-        """About the most by which one row's part in the watched figure can differ from the rest."""
+    def row_range(self) -> float:
+        """About the most by which one row's value can differ from the rest: 1, for a 0 or a 1."""
         return 1
 
-    @cached_property
-    def gated_figures(self) -> dict[str, Aggregate]:
-        """The figure behind each gate, by the gate's name without its `max_`."""
-        rules = self.partition.rule_count
-        shift = drift.largest_shift(self.watched_figure, rules, self.design_effect, self._row_range)
-        return {
-            "psi": drift.PSI,
-            "drop": drift.drop_from(self.training_measure, len(self.partition)),
-            "unseen": drift.UNSEEN,
-            "shift": shift,
-        }
-
-    def audit(self, value: Value, labelled: Sums, rows: Array) -> GroupAudit:
-        """Return the audit of the rows with one value of `by`. `rows` has the unlabelled too."""
-        segments = self._segment_table(labelled, rows)
-        figures = {name: each.of(segments) for name, each in self.gated_figures.items()}
-        common = {
-            "value": value,
-            "rules": tuple(self._rule_audits(segments, labelled, rows)),
-            "rows": int(rows.sum()),
-            "reached": self.measure.of(segments),
-            **figures,
-        }
-        return self._group_audit(common, segments)
-
-    def _rule_audits(
-        self, segments: SegmentTable, labelled: Sums, rows: Array
-    ) -> Iterator[RuleAudit]:
-        observed = segments.observed
-        for i, rule in enumerate(self.all_rules):
-            common = {
-                "rule_number": i + 1,
-                "rule_condition": rule.condition,
-                "prediction": rule.prediction,
-                "row_count": int(rows[i]),
-                "row_share": float(segments.row_share[i]),
-                "labelled": int(observed.labelled[i]),
-                "training_rows": rule.rows,
-                "training_share": float(segments.trained.training_share[i]),
-            }
-            weight = observed.labelled_weight[i]
-            hit_rate = float(observed.hits[i] / weight) if weight else None
-            yield self._rule_audit(common, i, labelled, hit_rate)
-
-    def _group_audit(self, common: Fields, segments: SegmentTable) -> GroupAudit:
+    def group_audit(self, common: Fields, segments: SegmentTable) -> GroupAudit:
         """Return a group's audit, from the fields that all kinds have and any of this kind's."""
         return GroupAudit(**common)
 
     @abstractmethod
-    def _rule_audit(
-        self, common: Fields, position: int, labelled: Sums, hit_rate: float | None
+    def rule_audit(
+        self, common: Fields, position: int, labelled: Sums, observed: float | None
     ) -> RuleAudit:
-        """Return the same for a rule. `hit_rate` is its `hits` for each unit of weight."""
+        """Return a rule's audit, from the fields that all kinds have and this kind's.
 
-    # Checks on a saved leaf. Each raises ValueError with what is wrong.
+        `observed` is the rule's `hits` over its weight, or None if it has no labelled weight.
+        """
+
+    # Checks on a saved model. The two on a leaf raise ValueError with what is wrong.
 
     @classmethod
     @abstractmethod
@@ -420,28 +369,11 @@ class Predictor(Words):
     def check_prediction(cls, leaf: Leaf, target: Target) -> None:
         """Check that its prediction is one that its statistics could give."""
 
-    # The table of rules
+    @property
+    def saved_totals(self) -> dict[str, int]:
+        """The totals that a saved model repeats, and that must agree with its leaves."""
+        return {"total": self.training_rows}
 
     def rule_groups(self, most: int) -> list[RuleGroup]:
         """Return the rules, with some taken together if there are more than `most`."""
         return rule_groups.one_each(self.rules, self.partition.features)
-
-    def rules_table(self, title: str = "", most: int = RULES_SHOWN) -> Table:
-        """Return the rules as a table of about `most` lines."""
-        groups = self.rule_groups(most)
-        columns = []
-        numbers = [str(g.positions[0] + 1) if len(g.positions) == 1 else "" for g in groups]
-        if any(numbers):
-            columns.append(figure_column("#", numbers))
-        conditions = [group.condition for group in groups] if len(self.rules) > 1 else ["any row"]
-        columns += [text_column("If", conditions), *self.rule_columns(groups)]
-        return abridged(table(title, columns), most + SPARE_LINES, "rules")
-
-    def _size_columns(self, groups: Sequence[RuleGroup]) -> list[TableColumn]:
-        """Return the groups' rows, and their weights if those differ."""
-        rows = [sum(self.rules[i].rows for i in group.positions) for group in groups]
-        weights = [sum(self.rules[i].weight for i in group.positions) for group in groups]
-        columns = [figure_column("Rows", map(whole, rows))]
-        if rows != weights:
-            columns.append(figure_column("Weight", map(amount, weights)))
-        return columns

@@ -76,11 +76,13 @@ class RateEvaluation(ConfusionEvaluation):
 class RatePredictor(NumericPredictor, ClassTargetPredictor):
     """Answers with the rate of the positive class, and is judged by AUC."""
 
-    predicts = noun = figure = "rate"
+    predicts = "rate"
+    noun = "rate"
+    audited_attribute = "rate"
     criterion = BinaryEntropy
     evaluation = RateEvaluation
-    recorded_figures = ("weight", "rate", "lift", "share")
-    saved_figures = ("share", "rate", "lift", "counts")
+    record_attributes = ("weight", "rate", "lift", "share")
+    saved_attributes = ("share", "rate", "lift", "counts")
     format_alone = percent
 
     def likeliest_classes(self) -> Array:
@@ -105,11 +107,11 @@ class RatePredictor(NumericPredictor, ClassTargetPredictor):
         after = paired.placements(self.averages[groups.new_segment], is_positive, weight)
         return paired.variance_in_strata(after - before, is_positive.astype(int), 1.0, groups)
 
-    def _rule_audit(
-        self, common: Fields, position: int, labelled: Sums, hit_rate: float | None
+    def rule_audit(
+        self, common: Fields, position: int, labelled: Sums, observed: float | None
     ) -> RateRuleAudit:
         trained = self.all_rules[position].rate
-        return RateRuleAudit(**common, rate=hit_rate, training_rate=trained)
+        return RateRuleAudit(**common, rate=observed, training_rate=trained)
 
     # Words
 

@@ -1,13 +1,15 @@
 """The lines that results are made of: a rule, a fold, a bin and a ranked column."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from oner_sql.errors import NoSuchFigureError
 from oner_sql.rules.paths import Path
 from oner_sql.rules.stats import Count, Finite
 from oner_sql.schema.columns import Kind, Value
+
+BIN_FIGURES = ("rate", "weight_of_evidence", "mean")
 
 
 class Record:
@@ -33,7 +35,10 @@ class Rule(Record):
 
 @dataclass(frozen=True)
 class ClassRule(Rule):
-    """A rule for a target with classes. Its shares are None if it has no weight."""
+    """A rule for a target with classes. A rate is right where its likeliest class is.
+
+    Its shares are None if it has no weight.
+    """
 
     # By class. The weights are the counts unless a weight column was given.
     counts: Mapping[Value, int]
@@ -87,6 +92,11 @@ class Bin(Record):
     condition: str
     rows: int
     share: float
+
+    def with_every_figure(self) -> dict[str, Any]:
+        """Return the fields that any bin may have, as in JSON. Those that it lacks are empty."""
+        common = {field.name: getattr(self, field.name) for field in fields(Bin)}
+        return {**common, "counts": {}, **dict.fromkeys(BIN_FIGURES), **vars(self)}
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ _Clause = TypeVar("_Clause", bound=Clause)
 
 @dataclass(frozen=True)
 class RuleGroup:
-    """One rule, or several that are shown as one."""
+    """The rules on one line of a table, or in one band of a mosaic."""
 
     positions: Sequence[int]
     condition: str

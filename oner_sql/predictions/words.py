@@ -13,7 +13,7 @@ from oner_sql.predictions.rule_groups import RuleGroup
 from oner_sql.rules.target import Target
 
 
-class FigureSpec(NamedTuple):
+class ColumnSpec(NamedTuple):
     """A column of a printed table that shows one attribute of each line."""
 
     header: str
@@ -26,7 +26,7 @@ class FigureSpec(NamedTuple):
 
 
 class RuleSet(NamedTuple):
-    """One rule, or several that are drawn as one."""
+    """The rules under one box or one bar of a chart."""
 
     # The positions of the rules, and all their training rows.
     rules: Sequence[int]
@@ -41,9 +41,9 @@ class Words(ABC):
     # What all rows get where no column is usable.
     constant_answer: ClassVar[str]
     # The figures that `rank` shows of a column. It sorts by the first.
-    rank_figures: ClassVar[tuple[FigureSpec, ...]]
-    # Any that the report shows of a column, besides what it reached.
-    report_figures: ClassVar[tuple[FigureSpec, ...]] = ()
+    rank_columns: ClassVar[tuple[ColumnSpec, ...]]
+    # Any figures that the report shows of a column, besides what it reached.
+    report_ranking_columns: ClassVar[tuple[ColumnSpec, ...]] = ()
 
     # The model as a whole
 
@@ -62,7 +62,7 @@ class Words(ABC):
 
     @abstractmethod
     def baseline_card(self) -> tuple[str, str]:
-        """Return the same as a figure and its meaning, for the report."""
+        """Return the report's card on the baseline: a figure, and its meaning."""
 
     @abstractmethod
     def measure_caption(self) -> str:
@@ -95,10 +95,14 @@ class Words(ABC):
     def rule_columns(self, groups: Sequence[RuleGroup]) -> list[TableColumn]:
         """Return the columns that follow the conditions in a table of rules."""
 
+    def class_of_evidence(self, groups: Sequence[RuleGroup]) -> str | None:
+        """Return the class that a table of these rules shows weights of evidence for, if any."""
+        return None
+
     # The columns that it chose among, and bins
 
     @abstractmethod
-    def ranking_figures(self, entries: Sequence[Ranked]) -> list[FigureSpec]:
+    def fit_ranking_columns(self, entries: Sequence[Ranked]) -> list[ColumnSpec]:
         """Return the figures that a fit's ranking shows of these columns."""
 
     def ranking_remarks(self, entries: Sequence[Ranked]) -> Iterator[str]:
@@ -117,15 +121,20 @@ class Words(ABC):
 
     @property
     @abstractmethod
-    def watched_figure(self) -> str:
+    def audited_header(self) -> str:
+        """The header of an audit's column for each rule's accuracy, rate or mean."""
+
+    @property
+    @abstractmethod
+    def shift_subject(self) -> str:
         """What an audit watches in each rule, as it follows "a rule's"."""
 
     @abstractmethod
-    def audit_figures(self) -> list[FigureSpec]:
+    def group_audit_columns(self) -> list[ColumnSpec]:
         """Return the measures that an audit shows for each value of `by`."""
 
     def shift_text(self, shift: float) -> str:
-        """Return the size of a change in that."""
+        """Return the size of a rule's shift, as an audit prints it."""
         return f"{shift * 100:.1f} points"
 
     def audited_answers(self, rules: Sequence[RuleAudit]) -> list[TableColumn]:

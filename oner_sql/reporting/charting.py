@@ -52,7 +52,7 @@ def _caption(tree: Tree) -> str:
 def tree_chart(tree: Tree, most_leaves: int) -> TreeChart:
     """Return the tree, with a bar beside each of at most so many leaves."""
     predictor = tree.predictor
-    root = outline(predictor, most_leaves)
+    root = outline(tree, most_leaves)
     return TreeChart(
         title=f"Predicting {clipped(predictor.subject(tree.target), 70)}\n{_caption(tree)}",
         root=_box(predictor, root),
@@ -79,7 +79,7 @@ def _box(predictor: Predictor, node: OutlineNode) -> TreeBox:
 def _rules_chart(tree: Tree) -> BinsChart:
     """Return the rules of one split as bins."""
     predictor, features = tree.predictor, tree.partition.features
-    leaves = outline(predictor, _PICTURE_LEAVES).leaves
+    leaves = outline(tree, _PICTURE_LEAVES).leaves
     bars = []
     for leaf in leaves:
         _, detail = predictor.leaf_answer(leaf.rule_set)
@@ -96,7 +96,7 @@ def column_chart(binned: Bins, name: str) -> BinsChart:
     """Return one column's bins, under their labels."""
     tree = binned.trees[name]
     predictor, evidence = tree.predictor, tree.predictor.evidence
-    leaves = outline(predictor, _PICTURE_LEAVES).leaves
+    leaves = outline(tree, _PICTURE_LEAVES).leaves
     bars = []
     for leaf in leaves:
         if len(leaf.rule_set.rules) > 1:

@@ -16,9 +16,9 @@ from oner_sql.display.blocks import (
 )
 from oner_sql.display.formats import capitalised, fixed, joined, listed, percent, plural, whole
 from oner_sql.metrics import claims, significance
-from oner_sql.predictions.predictor import RULES_SHOWN
 from oner_sql.predictions.records import Ranked
-from oner_sql.predictions.words import FigureSpec
+from oner_sql.predictions.rule_table import RULES_SHOWN, rules_table
+from oner_sql.predictions.words import ColumnSpec
 from oner_sql.results.fit import Fit
 from oner_sql.results.tree import Tree
 from oner_sql.rules import paths
@@ -88,11 +88,16 @@ def _finding(tree: Tree, subject: str) -> str:
     return f"No finding for {subject}. The best rules, on {joined(names)}, get"
 
 
+def is_table(tree: Tree) -> bool:
+    """Return whether the rules are shown as a table. Those on several columns are sentences."""
+    return len(tree.partition.features) < 2
+
+
 def rules(tree: Tree, title: str = "", most: int = RULES_SHOWN) -> list[Block]:
-    """Return the rules. Those on one column read best as a table, and others as sentences."""
+    """Return the rules, as a table or as sentences."""
     predictor = tree.predictor
-    if len(tree.partition.features) < 2:
-        return [predictor.rules_table(title, most)]
+    if is_table(tree):
+        return [rules_table(predictor, title, most)]
     order = list(range(len(predictor.rules)))
     if not tree.per:  # whose levels each keep their rules together
         title, order = predictor.listing_order(title)
@@ -187,9 +192,9 @@ def _ranking(fit: Fit, entries: Sequence[Ranked], title: str) -> Iterator[Block]
     """Yield a table of how some columns did alone, and what is needed to read it."""
     predictor = fit.tree.predictor
     chosen = {feature.name for feature in fit.tree.partition.features}
-    figures = [FigureSpec("Rules", "rules", whole), *predictor.ranking_figures(entries)]
+    figures = [ColumnSpec("Rules", "rules", whole), *predictor.fit_ranking_columns(entries)]
     if entries[0].information_value is not None:
-        figures.append(FigureSpec("IV", "information_value", lambda value: fixed(value, 2)))
+        figures.append(ColumnSpec("IV", "information_value", lambda value: fixed(value, 2)))
     columns = [
         figure_column("", ("*" if entry.feature in chosen else "" for entry in entries)),
         text_column("Column", (entry.feature for entry in entries)),
@@ -203,6 +208,6 @@ def _ranking(fit: Fit, entries: Sequence[Ranked], title: str) -> Iterator[Block]
         yield Paragraph(ESTIMATE)
 
 
-def _with_estimates_marked(figure: FigureSpec, entries: Sequence[Ranked]) -> TableColumn:
+def _with_estimates_marked(figure: ColumnSpec, entries: Sequence[Ranked]) -> TableColumn:
     cells = zip(entries, figure.column(entries).cells, strict=True)
     return figure_column(figure.header, (f"~{c}" if entry.estimated else c for entry, c in cells))

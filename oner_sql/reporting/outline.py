@@ -12,6 +12,7 @@ import numpy as np
 from oner_sql.display.formats import plural
 from oner_sql.predictions import Predictor
 from oner_sql.predictions.words import RuleSet
+from oner_sql.results.tree import Tree
 from oner_sql.rules import nodes, paths
 from oner_sql.rules.clauses import Clause, OneOf, Range
 from oner_sql.rules.nodes import Leaf, Node, Split
@@ -46,10 +47,11 @@ class OutlineNode:
         return [leaf for child in self.children for leaf in child.leaves]
 
 
-def outline(predictor: Predictor, most_leaves: int) -> OutlineNode:
+def outline(tree: Tree, most_leaves: int) -> OutlineNode:
     """Return the root of an outline that has at most so many leaves."""
+    predictor = tree.predictor
     everything = RuleSet(range(len(predictor.rules)), predictor.stats)
-    root = OutlineNode("All rows", "All rows", (), everything, predictor.partition.root)
+    root = OutlineNode("All rows", "All rows", (), everything, tree.root)
     arrival = count()  # breaks ties, so that nodes are never compared
     waiting = [(0.0, next(arrival), root)]
     leaves = 1

@@ -5,15 +5,16 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from oner_sql.display import html
-from oner_sql.display.blocks import Block, Table, remarks
+from oner_sql.display.blocks import Block, remarks
 from oner_sql.display.charts import MosaicChart, TreeChart
-from oner_sql.display.formats import amount, joined, label
+from oner_sql.display.formats import amount, joined
+from oner_sql.metrics.drift import NOTABLE_PSI
 from oner_sql.predictions import Predictor
+from oner_sql.predictions.rule_table import RULES_SHOWN
 from oner_sql.reporting import charting, model_text
 from oner_sql.results.audit import Audit
 from oner_sql.results.fit import Fit
 from oner_sql.results.tree import Tree
-from oner_sql.rules.target import Target
 
 _COLUMNS_SHOWN = 25
 _FEATURES_NAMED = 3
@@ -47,7 +48,9 @@ def section_of(tree: Tree, stages: Sequence[Block] = ()) -> Section:
     diagram = None
     if mosaic is None and tree.partition.features:
         diagram = charting.tree_chart(tree, _PAGE_LEAVES)
-    evidence_class = _evidence_class(rules[0], tree.target)
+    evidence_class = None
+    if model_text.is_table(tree):
+        evidence_class = tree.predictor.class_of_evidence(tree.predictor.rule_groups(RULES_SHOWN))
     return Section(tree.predictor, rules, evidence_class, mosaic, diagram, stages)
 
 
@@ -86,15 +89,9 @@ def report(
         evaluation=evaluation,
         gains=tested if has_gains else None,
         audits=audits,
+        notable_psi=NOTABLE_PSI,
         sql=sql,
     )
-
-
-def _evidence_class(rules: Block, target: Target) -> str | None:
-    """Return the class that weights of evidence are for, if the table of rules shows them."""
-    if not isinstance(rules, Table) or "WoE" not in rules.headers or target.evidence_for is None:
-        return None
-    return label(target.classes[target.evidence_for])
 
 
 def _cards(fit: Fit) -> Iterator[tuple[str, str]]:

@@ -19,8 +19,9 @@ from oner_sql.errors import InputError, quoted
 from oner_sql.metrics.drift import ROUNDING, Gates
 from oner_sql.predictions import Predictor
 from oner_sql.predictions.audit_records import GroupAudit, RuleAudit
+from oner_sql.predictions.auditing import gated_figures
 from oner_sql.predictions.evaluation import Evaluation
-from oner_sql.predictions.words import FigureSpec
+from oner_sql.predictions.words import ColumnSpec
 from oner_sql.rules import paths
 from oner_sql.schema.columns import jsonable
 
@@ -103,7 +104,7 @@ class Audit(Shown):
         for name, limit in gates.limits.items():
             figure = getattr(group, name)
             if figure is not None and figure > limit + ROUNDING:
-                what = self.predictor.gated_figures[name].name
+                what = gated_figures(self.predictor)[name].name
                 yield f"{what} is {figure:.4g}{place}, above the limit of {limit:g}"
 
     def records(self) -> list[dict[str, Any]]:
@@ -151,7 +152,7 @@ class Audit(Shown):
             f"against {trained.reached_text} in training."
         )
         if self.shift:
-            what = predictor.gated_figures["shift"].name
+            what = gated_figures(predictor)["shift"].name
             text += f" Beyond chance, {what} is {predictor.shift_text(self.shift)}."
         return text
 
@@ -174,18 +175,18 @@ class Audit(Shown):
         title, rules = self._rules_to_show()
         has_labels = self.evaluation is not None
         segments = [predictor.partition.segments[rule.rule_number - 1] for rule in rules]
-        figures = [FigureSpec("Rows", "row_count", whole)]
+        figures = [ColumnSpec("Rows", "row_count", whole)]
         if has_labels and any(rule.labelled < rule.row_count for rule in rules):
-            figures.append(FigureSpec("Labelled", "labelled", whole))
+            figures.append(ColumnSpec("Labelled", "labelled", whole))
         figures += [
-            FigureSpec("Trained on", "training_rows", whole),
-            FigureSpec("Share", "row_share", percent),
-            FigureSpec("Was", "training_share", percent),
+            ColumnSpec("Trained on", "training_rows", whole),
+            ColumnSpec("Share", "row_share", percent),
+            ColumnSpec("Was", "training_share", percent),
         ]
         if has_labels:
-            name, write = predictor.figure, predictor.figure_format
-            figures.append(FigureSpec(capitalised(name), name, write))
-            figures.append(FigureSpec("Was", f"training_{name}", write))
+            name, write = predictor.audited_attribute, predictor.figure_format
+            figures.append(ColumnSpec(predictor.audited_header, name, write))
+            figures.append(ColumnSpec("Was", f"training_{name}", write))
         columns = [
             figure_column("#", (str(rule.rule_number) for rule in rules)),
             text_column("If", (paths.short_condition(segment.path) for segment in segments)),
@@ -203,7 +204,7 @@ class Audit(Shown):
             figure_column("Unseen", (percent(group.unseen) for group in groups)),
         ]
         if self.evaluation is not None:
-            columns += [figure.column(groups) for figure in self.predictor.audit_figures()]
+            columns += [figure.column(groups) for figure in self.predictor.group_audit_columns()]
         return abridged(table(f"By {self.by}", columns), _GROUPS_SHOWN, "segments")
 
 

@@ -59,7 +59,7 @@ class Ranking(Shown, Sequence[Ranked]):
         """Return the possible leaks, and the columns whose AUC (or R²) is past the limit."""
         check_max_auc(max_auc)
         allowed = self._folded_names(allow)
-        measure = self.predictor_type.rank_figures[0].header
+        measure = self.predictor_type.rank_columns[0].header
         found = []
         for entry in self:
             if entry.feature.casefold() in allowed:
@@ -99,7 +99,7 @@ class Ranking(Shown, Sequence[Ranked]):
         columns = [
             position_column("#", len(self)),
             text_column("Column", (entry.feature for entry in self)),
-            *(figure.column(self.entries) for figure in self.predictor_type.rank_figures),
+            *(figure.column(self.entries) for figure in self.predictor_type.rank_columns),
             figure_column("Bins", (whole(entry.rules) for entry in self)),
         ]
         flags = [_flag(entry) for entry in self]
@@ -116,7 +116,7 @@ class Ranking(Shown, Sequence[Ranked]):
             yield Paragraph(f"Possible leaks too: {listed(others, _LEAKS_NAMED)}.", "warning")
 
     def records(self) -> list[dict[str, Any]]:
-        figures = [figure.attribute for figure in self.predictor_type.rank_figures]
+        figures = [figure.attribute for figure in self.predictor_type.rank_columns]
         names = ("feature", "kind", *figures, "rules", "beyond_chance", "leak", "skipped")
         return [{name: getattr(each, name) for name in names} for each in self]
 

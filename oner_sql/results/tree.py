@@ -38,10 +38,12 @@ class Tree:
 
     @cached_property
     def predictor(self) -> Predictor:
-        outcomes = list(_outcomes(self.root, nodes.stats_of(self.root)))
+        stats = nodes.stats_of(self.root)
+        outcomes = list(_outcomes(self.root, stats))
         return predictor_named(self.predicts)(
             self.partition,
             self.partition.in_segment_order(outcomes),
+            stats,
             self.target,
             self.weight,
             self.class_weights,

@@ -25,6 +25,16 @@ class Target:
         return self.column.kind if self.cuts is None else Kind.TEXT
 
     @property
+    def labels(self) -> tuple[Value, ...]:
+        """What rows are counted under: the classes or, for a number, one label for any value."""
+        return self.classes or (0,)
+
+    @property
+    def is_absent(self) -> bool:
+        """Whether this only stands in for a target, with all rows in one class."""
+        return len(self.classes) == 1
+
+    @property
     def positive_class(self) -> Value:
         """The class that rates and lift are about, or None if there are no classes."""
         return self.classes[self.positive] if self.classes else None

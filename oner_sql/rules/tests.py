@@ -1,6 +1,7 @@
 """What a branch can ask of a value. Each kind of test gives its predicates and its clauses."""
 
 from collections.abc import Callable, Iterable, Sequence
+from enum import IntEnum
 from typing import ClassVar, Literal, NamedTuple, Self, TypeAlias
 
 from msgspec import Struct
@@ -13,8 +14,19 @@ ValueMap: TypeAlias = Callable[[Value], Value]
 
 _EVERYTHING = Range()
 
-# A branch with several tests is tried after any single ones but the intervals.
-JOINT_PRECEDENCE = 3
+
+class Precedence(IntEnum):
+    """The order in which a split tries its tests. Each may rely on the earlier having failed."""
+
+    MISSING = 0
+    # Only for `Levels`, as these are merged into IN lists.
+    LISTED = 1
+    ORDINARY = 2
+    # For a branch with several tests.
+    JOINT = 3
+    # Only for `Interval`, as these are searched in ascending order.
+    INTERVAL = 4
+    LAST = 5
 
 
 class SplitContext(NamedTuple):
@@ -51,8 +63,7 @@ class Test:
 
     __slots__ = ()
 
-    # A split tries its tests from the lowest precedence up. Only `Levels` has 1, and `Interval` 4.
-    precedence: ClassVar[int] = 2
+    precedence: ClassVar[Precedence] = Precedence.ORDINARY
 
     @classmethod
     def for_levels(cls, levels: tuple[Value, ...], others: Iterable[Value]) -> Self | None:
@@ -64,7 +75,7 @@ class Test:
         raise NotImplementedError
 
     def predicates_in_order(self) -> Alternatives:
-        """Return the same for a value that has failed every test that is tried before this."""
+        """Return what a value must meet if it has failed every test that is tried before this."""
         return self.predicates()
 
     def clauses(self, context: SplitContext) -> list[Clause]:
@@ -94,7 +105,7 @@ class SavedTest(Test, Struct, frozen=True, tag=str.lower, tag_field="test", omit
 class Missing(SavedTest, frozen=True):
     """Passes NULL and NaN."""
 
-    precedence = 0
+    precedence = Precedence.MISSING
 
     def predicates(self) -> Alternatives:
         return [[IS_MISSING]]
@@ -107,7 +118,7 @@ class Levels(SavedTest, frozen=True):
     """Passes some levels, or a special value of an ordered column."""
 
     values: tuple[Value, ...]
-    precedence = 1
+    precedence = Precedence.LISTED
 
     @classmethod
     def for_levels(cls, levels: tuple[Value, ...], others: Iterable[Value]) -> Self:
@@ -154,7 +165,7 @@ class Interval(SavedTest, frozen=True):
     low: Value = None
     high: Value = None
     closed: Closed = "right"
-    precedence = 4
+    precedence = Precedence.INTERVAL
 
     @property
     def range(self) -> Range:
@@ -187,7 +198,7 @@ class Interval(SavedTest, frozen=True):
 class Otherwise(SavedTest, frozen=True):
     """Passes a level that no other branch has."""
 
-    precedence = 5
+    precedence = Precedence.LAST
 
     def predicates(self) -> Alternatives:
         return []

@@ -13,7 +13,7 @@ from oner_sql.schema.columns import Column, Kind, Value, find_column
 from oner_sql.scoring.type_pairs import compatible
 from oner_sql.sources.opening import opened
 from oner_sql.sources.source import Source
-from oner_sql.sources.usage import ModelUsage
+from oner_sql.sources.usage import ModelUsage, is_among
 from oner_sql.sql.segment_sums import Binding
 
 BoundSource: TypeAlias = tuple[Source, Binding]
@@ -50,7 +50,7 @@ def bound(
     usage = replace(_usage(wanted, also, rows), every_row=target_use is TargetUse.UNUSED)
     with opened(rows.source, rows.access, usage, rows.where) as source:
         columns = _features_in(source, predictors, features, may_be_empty=True)
-        has_target = _has_column(source, predictors[0].target.column.name)
+        has_target = all(_has_column(source, c.name) for c in predictors[0].target.column.sources)
         if target_use is TargetUse.REQUIRED or (target_use is TargetUse.IF_PRESENT and has_target):
             yield _with_labels(source, predictors[0], columns)
         else:
@@ -89,12 +89,12 @@ def _compared_values(predictors: Sequence[Predictor]) -> dict[Column, list[Value
 
 def _target_and_weight(predictor: Predictor) -> list[Column]:
     if predictor.weight is None:
-        return [predictor.target.column]
-    return [predictor.target.column, Column(predictor.weight, Kind.FLOAT)]
+        return predictor.target.column.sources
+    return [*predictor.target.column.sources, Column(predictor.weight, Kind.FLOAT)]
 
 
 def _has_column(source: Source, name: str) -> bool:
-    return any(column.name.casefold() == name.casefold() for column in source.columns)
+    return is_among(name, (column.name for column in source.columns))
 
 
 def _matched(
@@ -138,9 +138,13 @@ def _with_labels(
 ) -> BoundSource:
     """Bind the target too, and the weight if the model has one and the source has it."""
     target, weight = predictor.target, predictor.weight
-    values = target.classes if target.cuts is None else target.cuts
-    found = _matched(source, target.column, "target column", values, may_be_empty=True)
-    binding = Binding({**features, target.column.name: found}, found.kind is not Kind.EMPTY)
+    compared = target.classes if target.cuts is None else target.cuts
+    found = {}
+    for column in target.column.sources:
+        values = compared if column == target.column else ()
+        found[column.name] = _matched(source, column, "target column", values, may_be_empty=True)
+    has_labels = all(column.kind is not Kind.EMPTY for column in found.values())
+    binding = Binding({**features, **found}, has_labels)
     if not binding.has_labels or weight is None:
         return source, binding
     if not _has_column(source, weight):

@@ -8,12 +8,12 @@ from sqlglot import exp
 from oner_sql.errors import InputError
 from oner_sql.metrics.drift import ROUNDING, Gates
 from oner_sql.metrics.measures import (
-    BALANCED_ACCURACY,
     ObservedColumns,
     SegmentTable,
     TrainingColumns,
 )
 from oner_sql.predictions import Predictor
+from oner_sql.predictions.auditing import gated_figures
 from oner_sql.rules.stats import tidy
 from oner_sql.schema.checks import check_whole
 from oner_sql.schema.columns import Kind
@@ -32,21 +32,24 @@ def audit_query(
     writer: Writer, predictor: Predictor, scan: Scan, binding: Binding, breakdown: Breakdown | None
 ) -> Expression:
     """Return a query with a row for each rule, or for each group of the breakdown and rule."""
-    rules, figure = predictor.all_rules, predictor.figure
+    rules, figure = predictor.all_rules, predictor.audited_attribute
     trained = {
         "training_rows": [number(rule.rows) for rule in rules],
         "training_share": _doubles(writer, predictor.training_columns.training_share.tolist()),
     }
-    for name in predictor.audited_counts:
-        trained[f"training_{name}"] = [number(getattr(rule, name)) for rule in rules]
+    if predictor.counts_correct:
+        trained["training_correct"] = [number(rule.correct) for rule in rules]
     trained[f"training_{figure}"] = _doubles(writer, [getattr(rule, figure) for rule in rules])
     constants = dict(trained)
-    if predictor.sums.terms:  # which are summed about each rule's average
+    is_about_average = bool(predictor.sums.terms)  # as terms are of the deviations from it
+    if is_about_average:
         constants["rule_level"] = _averages(writer, predictor)
     return writer.fragment(
         "sql/audit",
         **_steps(writer, predictor, scan, binding, breakdown, constants),
-        figure=figure,
+        figure=verbatim(figure),
+        is_about_average=is_about_average,
+        counts_correct=predictor.counts_correct,
         is_weighted=binding.weight is not None,
         trained=[verbatim(name) for name in trained],
     )
@@ -67,7 +70,7 @@ def drift_test(
     table = _segment_table(writer, predictor)
     figures = []
     for gate, limit in gates.limits.items():
-        figure = predictor.gated_figures[gate]
+        figure = gated_figures(predictor)[gate]
         name = _FIGURE_NAMES.get(gate, gate)
         term = figure.term(table, InSql(writer)).node
         aggregate = _AGGREGATES[figure.combine](this=verbatim(f"{name}_term"))
@@ -75,7 +78,7 @@ def drift_test(
             (verbatim(name), term, aggregate, writer.double(round(limit + ROUNDING, 12)))
         )
     context = _steps(writer, predictor, scan, binding, None, constants)
-    context["by_class"] = "drop" in gates.limits and predictor.measure is BALANCED_ACCURACY
+    context["by_class"] = "drop" in gates.limits and predictor.measure.needs_class_totals
     return writer.fragment(
         "sql/drift_test",
         **context,

@@ -13,10 +13,8 @@ from oner_sql.rules.nodes import BLANK_LEAF, Branch, Split
 from oner_sql.rules.partition import Partition
 from oner_sql.rules.tests import (
     IS_MISSING,
-    JOINT_PRECEDENCE,
     Alternatives,
-    Interval,
-    Levels,
+    Precedence,
     Predicate,
     intervals,
 )
@@ -39,7 +37,7 @@ _INDENT = "  "
 class _When(NamedTuple):
     """One WHEN of a CASE, before it is spelled. With no alternatives, every row passes."""
 
-    precedence: int
+    precedence: Precedence
     alternatives: Alternatives
     then: Expression
 
@@ -130,7 +128,9 @@ class CaseBuilder:
         subject = self.writer.subject(column, trained.kind)
         is_missing = self.writer.is_missing(column, feature.kind)
         # NaN compares as a number, so the tests that come before its own must rule it out.
-        nan_precedence = missing.precedence if split.ordered and missing is not None else 0
+        nan_precedence = Precedence.MISSING
+        if split.ordered and missing is not None:
+            nan_precedence = missing.precedence
 
         def spelled(predicate: Predicate) -> Expression:
             if predicate == IS_MISSING:
@@ -146,10 +146,10 @@ class CaseBuilder:
         def choice(among: Sequence[_When]) -> Expression:
             return case([(condition(when), when.then) for when in among[:-1]], among[-1].then)
 
-        others = [when for when in whens if when.precedence != Interval.precedence]
+        others = [when for when in whens if when.precedence != Precedence.INTERVAL]
         if not split.ordered:
             return choice(_merged_levels(others))
-        ascending = (when for when in whens if when.precedence == Interval.precedence)
+        ascending = (when for when in whens if when.precedence == Precedence.INTERVAL)
         # Of neighbouring intervals with one answer, only the last needs a WHEN.
         runs = [list(run)[-1] for _, run in groupby(ascending, key=lambda when: id(when.then))]
         while len(runs) > _FLAT_INTERVALS:
@@ -183,7 +183,7 @@ def _when(branch: Branch, then: Expression) -> _When:
         (test,) = branch.tests
         return _When(test.precedence, test.predicates_in_order(), then)
     tests = sorted(branch.tests, key=lambda test: test.precedence)
-    return _When(JOINT_PRECEDENCE, [each for test in tests for each in test.predicates()], then)
+    return _When(Precedence.JOINT, [each for test in tests for each in test.predicates()], then)
 
 
 def _merged_levels(whens: list[_When]) -> list[_When]:
@@ -192,7 +192,7 @@ def _merged_levels(whens: list[_When]) -> list[_When]:
     by_answer: dict[int, tuple[Expression, list[Value]]] = {}
     merged = []
     for when in tested:
-        if when.precedence != Levels.precedence:
+        if when.precedence != Precedence.LISTED:
             merged.append(when)
             continue
         ((is_among,),) = when.alternatives
@@ -201,7 +201,7 @@ def _merged_levels(whens: list[_When]) -> list[_When]:
     is_long = sum(len(levels) for _, levels in by_answer.values()) > _LISTED_LEVELS
     for then, levels in by_answer.values():
         if not (is_long and then is otherwise.then):
-            merged.append(_When(Levels.precedence, [[Predicate("in", tuple(levels))]], then))
+            merged.append(_When(Precedence.LISTED, [[Predicate("in", tuple(levels))]], then))
     return [*sorted(merged, key=lambda when: when.precedence), otherwise]
 
 

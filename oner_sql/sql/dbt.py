@@ -8,14 +8,15 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from oner_sql.errors import InputError, quoted
-from oner_sql.metrics.drift import Gates
+from oner_sql.metrics.drift import NOTABLE_PSI, Gates
+from oner_sql.predictions.auditing import gated_figures
 from oner_sql.sql import auditing, scoring
 from oner_sql.sql.exports import Export
 from oner_sql.sql.relations import Scan
 from oner_sql.sql.scoring import Outputs
 from oner_sql.sql.writer import verbatim
 
-DEFAULT_GATES = Gates(max_psi=0.2, max_unseen=0.05)
+DEFAULT_GATES = Gates(max_psi=NOTABLE_PSI, max_unseen=0.05)
 # These stand for our Jinja until users' text is escaped. SQL text cannot hold a NUL otherwise.
 _RELATION, _EXEMPTION = "\0relation", "\0exemption"
 _NAME = r"[A-Za-z_][\w-]*"
@@ -69,7 +70,7 @@ def _drift_test(export: Export, scan: Scan, given: Gates) -> str:
     test = auditing.drift_test(
         export.writer, export.predictor, scan, binding, gates, verbatim(_EXEMPTION)
     )
-    figures = export.predictor.gated_figures
+    figures = gated_figures(export.predictor)
     legend = [
         f"Fails if {figures[name].name} is above {most:g}." for name, most in gates.limits.items()
     ]

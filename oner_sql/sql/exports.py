@@ -46,14 +46,15 @@ class Export:
     def scan(
         self,
         source: str | PathLike[str],
-        where: str | None,
+        where: str | None = None,
+        *,
         labels: bool,
         outputs: Outputs | None = None,
     ) -> Scan:
         """Return the rows of a source. `outputs` is given if its columns pass through."""
         read = self.predictor.partition.sources
         if labels:
-            read = [*read, self.predictor.target.column]
+            read = [*read, *self.predictor.target.column.sources]
         found = [self.cases.found.get(column.name, column) for column in read]
         scan = named_scan(
             self.writer,
@@ -104,7 +105,7 @@ class Export:
     def dbt_model(self, scan: Scan, outputs: Outputs) -> str:
         return self.commented("Scores", self._query(scan, outputs, is_view=True))
 
-    def audit(self, scan: Scan, labels: bool, by: str | None, period: str | None) -> str:
+    def audit(self, scan: Scan, by: str | None, period: str | None, *, labels: bool) -> str:
         # Any type can be told apart as text. Only a column known to be text can hold the word NaN,
         # and only one known to be zoned can have its periods taken in UTC.
         telling = Kind.TEXT if period is None else Kind.TIMESTAMPTZ
@@ -113,7 +114,7 @@ class Export:
         query = auditing.audit_query(
             self.writer, self.predictor, scan, self.binding(labels), breakdown
         )
-        figure = self.predictor.figure
+        figure = self.predictor.audited_attribute
         legend = ["One row per rule: its share of rows now, and in training."]
         if labels:
             legend = [
@@ -132,8 +133,8 @@ class Export:
         while name in (column.name.casefold() for column in self.columns):
             name = f"oner_{name}"
         outputs = Outputs(name=name)
-        scores = self.scores(self.scan(source, None, False, outputs), outputs)
-        audit = self.audit(self.scan(source, None, True), True, by, period)
+        scores = self.scores(self.scan(source, labels=False, outputs=outputs), outputs)
+        audit = self.audit(self.scan(source, labels=True), by, period, labels=True)
         return [
             (f"Score a table in {self.writer.dialect.title}", scores),
             ("Audit the rules", audit),

@@ -17,11 +17,10 @@ def predicted_column(target: Column, formula: Formula | None) -> Column:
         return target
 
     def expression(writer: Writer, inputs: Mapping[str, Column]) -> Expression:
-        column = inputs[target.name]
+        column = target.in_table(inputs)
         value = Term(writer, cast(writer.value(column), "DOUBLE"))
         is_present = negated(writer.is_missing(writer.column(column), column.kind))
         return case([(is_present, formula(value, InSql(writer)).node)])
 
-    return ComputedColumn(
-        target.name, Kind.FLOAT, inputs={target.name: target}, expression=expression
-    )
+    inputs = {column.name: column for column in target.sources}
+    return ComputedColumn(target.name, Kind.FLOAT, inputs=inputs, expression=expression)

@@ -107,7 +107,11 @@ def _templates() -> jinja2.Environment:
 
 @dataclass(frozen=True, kw_only=True)
 class ComputedColumn(Column):
-    """An expression of ours, which can stand for a column: as a target, or as a split's feature."""
+    """An expression of ours, which can stand for a column: as a target, or as a split's feature.
+
+    Like any column it is known by its name, so each expression needs its own. It is code, so it
+    cannot be saved: a model saves what it is made from, as a kind's name stands for its formula.
+    """
 
     # The source's columns that it reads, by the names that `expression` knows them by.
     inputs: Mapping[str, Column] = field(compare=False)

@@ -15,22 +15,21 @@ _CUTS_TRIED = 32
 
 
 def migrated(old: Json) -> Json:
-    tree, holdout = _tree(old, old), old["holdout"]
+    """Return a model of format 1 as format 2 would have it."""
+    tree = _tree(old, old)
     kinds = {entry["feature"]: entry["kind"] for entry in old["ranking"]}
-    return {
-        **old,
-        "tree": tree,
-        "columns": [{"name": name, "kind": kinds.get(name, "other")} for name in old["columns"]],
-        "balanced": old["balanced"]
-        and {**_tree(old["balanced"], old), "class_weights": _balancing(old)},
-        "holdout": holdout
-        and {
-            **holdout,
+    columns = [{"name": name, "kind": kinds.get(name, "other")} for name in old["columns"]]
+    new = {**old, "tree": tree, "columns": columns}
+    if old["balanced"]:
+        new["balanced"] = {**_tree(old["balanced"], old), "class_weights": _balancing(old)}
+    if old["holdout"]:
+        new["holdout"] = {
+            **old["holdout"],
             "labels": old["classes"],
             "positive": tree["target"]["positive"],
             "is_balanced": old["class_weights"] is not None,
-        },
-    }
+        }
+    return new
 
 
 def _column(old: Json, role: str) -> Json:
@@ -47,7 +46,7 @@ def _balancing(old: Json) -> list[float]:
 
 
 def _tree(part: Json, old: Json) -> Json:
-    """`part` holds the rules: it is the model itself, or its balanced alternative."""
+    """Return the tree of `part`, which is the model itself or its balanced alternative."""
     totals = _weights(part["rules"]).sum(axis=0)
     rarest = int(np.flatnonzero(totals == totals[totals > 0].min())[-1])
     target = {
@@ -64,18 +63,11 @@ def _tree(part: Json, old: Json) -> Json:
     }
 
 
-def _root(part: Json, old: Json) -> Json:
-    rules, (low, high) = part["rules"], part["bounds"]
-    leaves = [
-        {
-            "node": "leaf",
-            "prediction": rule["prediction"],
-            "stats": _stats(rule, old["weight"] is not None),
-        }
-        for rule in rules
-    ]
-    tests, below = [], None
-    for rule in rules:
+def _tests(part: Json) -> list[Json]:
+    """Return each rule's test. An interval was saved as its upper end alone."""
+    tests = []
+    below = None
+    for rule in part["rules"]:
         if rule["test"] == "interval":
             tests.append(
                 {"test": "interval", "low": below, "high": rule["value"], "closed": part["closed"]}
@@ -85,21 +77,37 @@ def _root(part: Json, old: Json) -> Json:
             tests.append({"test": "levels", "values": [rule["value"]]})
         else:
             tests.append({"test": rule["test"]})
+    return tests
+
+
+def _fallback_tests(tests: list[Json], low: Any, high: Any) -> list[Json]:
+    """Return tests for the values that no rule covers, which format 1 left implicit."""
+    fallbacks: list[Json] = []
+    if {"test": "missing"} not in tests:
+        fallbacks.append({"test": "missing"})
+    if not any(test["test"] == "interval" for test in tests):
+        fallbacks.append({"test": "otherwise"})
+    elif [low, high] != [None, None]:
+        fallbacks.append({"test": "outside", "low": low, "high": high})
+    return fallbacks
+
+
+def _root(part: Json, old: Json) -> Json:
+    rules = part["rules"]
+    low, high = part["bounds"]
+    is_weighted = old["weight"] is not None
+    leaves = [
+        {"node": "leaf", "prediction": rule["prediction"], "stats": _stats(rule, is_weighted)}
+        for rule in rules
+    ]
+    tests = _tests(part)
     if part["feature"] is not None:
-        is_ordered = any(test["test"] == "interval" for test in tests)
-        fallbacks: list[Json] = []
-        if {"test": "missing"} not in tests:
-            fallbacks.append({"test": "missing"})
-        if not is_ordered:
-            fallbacks.append({"test": "otherwise"})
-        elif [low, high] != [None, None]:
-            fallbacks.append({"test": "outside", "low": low, "high": high})
         empty = {"of": "classes", "counts": [0] * len(old["classes"])}
-        tests += fallbacks
-        leaves += (
-            {"node": "leaf", "prediction": part["fallback"], "stats": empty, "fallback": True}
-            for _ in fallbacks
-        )
+        for test in _fallback_tests(tests, low, high):
+            tests.append(test)
+            leaves.append(
+                {"node": "leaf", "prediction": part["fallback"], "stats": empty, "fallback": True}
+            )
     for leaf, rows in zip(leaves, part["left_out_by_rule"] or [0] * len(leaves), strict=True):
         leaf["left_out"] = rows
     if part["feature"] is None:
@@ -121,13 +129,15 @@ def _stats(rule: Json, is_weighted: bool) -> Json:
 
 
 def _p_value(rules: list[Json], cuts: int, columns: int) -> float:
-    """Format 1 has none. It does not say how many values there were, so each row counts as one."""
+    """Return a cautious p-value. The file does not count the values, so each row is one."""
     counts = np.array([rule["counts"] for rule in rules], dtype=float)[:, None]
     require(np.isfinite(counts).all() and (counts >= 0).all(), "a count is out of range")
-    rows, below = float(counts.sum()), np.cumsum(counts, axis=0)
+    rows = float(counts.sum())
     tried = [(counts, cuts)]
-    for first in below[: -1 : len(below) // _CUTS_TRIED + 1] if cuts > 1 else ():
-        tried.append((np.stack([first, below[-1] - first]), 1))
+    if cuts > 1:  # one of them alone may show as much, at less cost
+        below = np.cumsum(counts, axis=0)
+        step = len(below) // _CUTS_TRIED + 1
+        tried += [(np.stack([first, below[-1] - first]), 1) for first in below[:-1:step]]
     searched = math.log(2 * columns)
     return min(
         significance.p_value(

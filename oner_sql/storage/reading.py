@@ -74,8 +74,8 @@ def _fit(document: dict[str, Any]) -> Fit:
     validation.check_fit(fit)
     predictor = fit.tree.predictor
     evaluation = holdout.from_json(document, predictor)
-    totals = (predictor.training_rows, sum(getattr(rule, "correct", 0) for rule in predictor.rules))
-    is_as_saved = (document["total"], document.get("correct", 0)) == totals
+    saved_totals = {"total": document["total"], "correct": document.get("correct", 0)}
+    is_as_saved = saved_totals == {"correct": 0, **predictor.saved_totals}
     require(is_as_saved, "the totals do not match the rules")
     return replace(fit, holdout=evaluation, reading=checked_reading(fit.reading))
 

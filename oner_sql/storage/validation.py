@@ -12,7 +12,7 @@ from oner_sql.results.fit import Fit
 from oner_sql.results.tree import Tree
 from oner_sql.rules import nodes
 from oner_sql.rules.nodes import Leaf, Split
-from oner_sql.rules.tests import Interval, Missing, Otherwise, intervals
+from oner_sql.rules.tests import Interval, Missing, Otherwise, Precedence, intervals
 from oner_sql.schema import limits
 from oner_sql.schema.checks import check_time_zone, require
 from oner_sql.schema.columns import Column, Kind, Value
@@ -61,10 +61,12 @@ def _check_split(split: Split) -> None:
         "a rule is repeated",
     )
     # Only the tests that come last may take whatever is left, and not in a branch with others.
-    are_early = [test for test in tests if test.precedence < Interval.precedence]
-    are_joint = [test for branch in split.branches if branch.tests[1:] for test in branch.tests]
-    require(all(test.predicates() for test in are_early), "a test is empty")
-    require(not split.cuts or all(test.predicates() for test in are_joint), "a test is empty")
+    need_predicates = [test for test in tests if test.precedence < Precedence.INTERVAL]
+    if split.cuts:
+        for branch in split.branches:
+            if len(branch.tests) > 1:
+                need_predicates += branch.tests
+    require(all(test.predicates() for test in need_predicates), "a test is empty")
     if own_intervals:
         expected = intervals(split.cuts, own_intervals[0].closed)
         is_whole = split.feature.kind.ordered and own_intervals == expected
@@ -86,7 +88,7 @@ def _check_target(tree: Tree) -> None:
             "the classes do not match their cuts",
         )
     suits_kind = predictor_named(tree.predicts).has_classes == bool(size)
-    require(suits_kind and 0 <= target.positive < max(size, 1), "the target does not suit")
+    require(suits_kind and 0 <= target.positive < len(target.labels), "the target does not suit")
     require(
         tree.class_weights is None or (len(tree.class_weights) == size and any(tree.class_weights)),
         "the class weights do not suit",
@@ -118,18 +120,18 @@ def check_tree(tree: Tree) -> None:
 
 
 def check_fit(fit: Fit) -> None:
-    size, balanced = len(fit.tree.target.classes), fit.balanced
+    target, balanced = fit.tree.target, fit.balanced
     check_tree(fit.tree)
     if balanced is not None:
         check_tree(balanced)
-    require(size != 1, "there are too few classes")
+    require(not target.is_absent, "there are too few classes")
     require(
         balanced is None
         or (balanced.partition.features and not balanced.predictor.predicts_numbers),
         "the balanced rules are not whole",
     )
     require(
-        all(len(each.weights) == max(size, 1) for each in fit.slices),
+        all(len(each.weights) == len(target.labels) for each in fit.slices),
         "a slice has the wrong length",
     )
 

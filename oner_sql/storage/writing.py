@@ -18,6 +18,8 @@ from oner_sql.storage.values import converted_bins, converted_fit
 MODEL, BINNING = "oner_sql model", "oner_sql binning"
 FORMAT_VERSION = 2
 _LINE_WIDTH = 240
+_INDENT = "  "
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 
 def to_dict(saved: Fit | Bins) -> dict[str, Any]:
@@ -44,7 +46,7 @@ def _for_readers(tree: Tree) -> dict[str, Any]:
         "feature": None if split is None else split.feature.name,
         "features": [column.name for column in tree.partition.sources],
         "cuts": [] if split is None else [jsonable(cut) for cut in split.cuts],
-        "rules": [_rule(record) for record in predictor.rule_records(predictor.saved_figures)],
+        "rules": [_rule(record) for record in predictor.rule_records(predictor.saved_attributes)],
     }
 
 
@@ -56,27 +58,35 @@ def _rule(record: dict[str, Any]) -> dict[str, Any]:
 
 def dumps(document: Mapping[str, Any]) -> str:
     """Return JSON with one field, or one short record, on a line, so that it diffs well."""
-    encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
+    return _fields(document, indent="") + "\n"
 
-    def spelled(value: Any, indent: str) -> str:
-        is_records = isinstance(value, list | tuple) and value and isinstance(value[0], dict)
-        is_nested = isinstance(value, dict) and any(
-            isinstance(v, dict | list | tuple) and v for v in value.values()
-        )
-        if is_records:
-            lines = [spelled(each, indent + "  ") for each in value]
-        elif not indent or (is_nested and len(encode(value)) > _LINE_WIDTH and "cuts" not in value):
-            lines = [f"{encode(str(k))}: {spelled(v, indent + '  ')}" for k, v in value.items()]
-        else:
-            return encode(value)
-        opening, closing = "[]" if is_records else "{}"
-        return (
-            f"{opening}\n"
-            + ",\n".join(f"{indent}  {line}" for line in lines)
-            + f"\n{indent}{closing}"
-        )
 
-    return spelled(dict(document), "") + "\n"
+def _spelled(value: Any, indent: str) -> str:
+    if isinstance(value, list | tuple) and value and isinstance(value[0], dict):
+        return _on_lines("[", [_spelled(each, indent + _INDENT) for each in value], "]", indent)
+    if _is_long_and_nested(value):
+        return _fields(value, indent)
+    return _encode(value)
+
+
+def _is_long_and_nested(value: Any) -> bool:
+    if not isinstance(value, dict):
+        return False
+    # A line of the ranking or a target stays whole, however many cuts it has.
+    if "cuts" in value:
+        return False
+    is_nested = any(isinstance(each, dict | list | tuple) and each for each in value.values())
+    return is_nested and len(_encode(value)) > _LINE_WIDTH
+
+
+def _fields(record: Mapping[Any, Any], indent: str) -> str:
+    lines = [f"{_encode(str(k))}: {_spelled(v, indent + _INDENT)}" for k, v in record.items()]
+    return _on_lines("{", lines, "}", indent)
+
+
+def _on_lines(opening: str, items: list[str], closing: str, indent: str) -> str:
+    body = ",\n".join(f"{indent}{_INDENT}{item}" for item in items)
+    return f"{opening}\n{body}\n{indent}{closing}"
 
 
 def to_text(saved: Fit | Bins) -> str:

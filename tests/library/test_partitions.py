@@ -104,7 +104,7 @@ def test_bands_of_a_sum_are_evaluated_and_audited(bands):
 def test_bands_of_a_sum_give_the_top_rows(bands):
     new = loans(1)
     export, outputs = Export(bands, [], {}, DUCKDB), Outputs.named({"top": 0.2, "key": "id"})
-    top = duckdb.sql(export.scores(export.scan("new", None, False, outputs), outputs)).df()
+    top = duckdb.sql(export.scores(export.scan("new", labels=False, outputs=outputs), outputs)).df()
     ranked = new.assign(rate=bands.averages[points_of(new)]).sort_values(
         ["rate", "id"], ascending=[False, True]
     )
@@ -130,3 +130,7 @@ def test_a_target_may_be_an_expression():
     expected = oner_sql.fit(with_column, "signed", **given)
     assert len(expected.rules) > 2
     assert fit.tree.predictor.rules == expected.rules
+    (result,) = evaluate.evaluate([fit.tree.predictor], rows_of(frame))
+    (audit,) = monitor.audit([fit.tree.predictor], rows_of(frame), by=None, period=None)
+    assert result.r2 == pytest.approx(expected.training.r2)
+    assert audit.drop == pytest.approx(0, abs=1e-6)

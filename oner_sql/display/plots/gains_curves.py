@@ -1,9 +1,9 @@
 """Draws what is gained by taking the rows with the highest predictions first."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from oner_sql.display.charts import CaptureChart, GainsChart, MeansChart
-from oner_sql.display.formats import fixed, percent, quantity
+from oner_sql.display.charts import CaptureChart, GainsChart, MeansChart, Points
+from oner_sql.display.formats import quantity
 from oner_sql.display.plots import canvas
 from oner_sql.display.plots.canvas import HIGH, LINE, LOW, SOFT
 
@@ -16,27 +16,23 @@ _MOST_MARKERS = 30
 def draw_capture(chart: CaptureChart, ax: "Axes") -> "Axes":
     from matplotlib.ticker import PercentFormatter
 
-    steps = len(chart.shares) - 1
-    ax.plot(
-        chart.shares,
-        chart.captured,
-        color=LOW,
-        marker="o" if steps <= _MOST_MARKERS else None,
-        label="The rules",
-        clip_on=False,
-        zorder=3,
-    )
-    ax.plot([0, 1], [0, 1], color=SOFT, linestyle="--", linewidth=0.9, label="At random")
+    steps = len(chart.by_rules) - 1
+    marker = "o" if steps <= _MOST_MARKERS else None
+    _line(ax, chart.by_rules, color=LOW, marker=marker, label="The rules", clip_on=False, zorder=3)
+    _line(ax, chart.at_random, color=SOFT, linestyle="--", linewidth=0.9, label="At random")
+    if chart.at_best is not None:
+        _line(ax, chart.at_best, color=LINE, linestyle=":", label="At best")
     if chart.top_tenth is not None:
-        lift, rate = chart.top_tenth
-        captured = lift / 10
-        ax.plot([0, rate, 1], [0, 1, 1], color=LINE, linestyle=":", label="At best")
-        meaning = f"Top tenth: {percent(captured)}, lift {fixed(lift, 2)}"
-        ax.plot(0.1, captured, "D", color=HIGH, zorder=4, label=meaning)
+        share, captured, meaning = chart.top_tenth
+        ax.plot(share, captured, "D", color=HIGH, zorder=4, label=meaning)
     ax.set(ylim=(0, 1.02), ylabel=f"Share of all {canvas.short(chart.positive)} captured")
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     ax.legend(loc="lower right", frameon=False)
     return _finished(chart, ax)
+
+
+def _line(ax: "Axes", points: Points, **style: Any) -> None:
+    ax.plot(*zip(*points, strict=True), **style)
 
 
 def draw_means(chart: MeansChart, ax: "Axes") -> "Axes":

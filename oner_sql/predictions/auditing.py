@@ -1,0 +1,69 @@
+"""Works out an audit's figures from some rows' sums, for any kind of prediction."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from oner_sql.metrics import drift
+from oner_sql.metrics.measures import Aggregate, SegmentTable
+from oner_sql.metrics.sums import Sums
+from oner_sql.predictions.audit_records import GroupAudit, RuleAudit
+from oner_sql.predictions.predictor import Predictor
+from oner_sql.schema.columns import Value
+from oner_sql.schema.ordinals import Array
+
+
+class AuditedRows(NamedTuple):
+    """All the rows of a source, or those with one value of `by`, by segment."""
+
+    value: Value
+    labelled: Sums
+    # The labelled rows and the others.
+    rows: Array
+
+
+def gated_figures(predictor: Predictor) -> dict[str, Aggregate]:
+    """Return the figure behind each gate, by the gate's name without its `max_`."""
+    partition = predictor.partition
+    shift = drift.largest_shift(
+        predictor.shift_subject, partition.rule_count, predictor.design_effect, predictor.row_range
+    )
+    return {
+        "psi": drift.PSI,
+        "drop": drift.drop_from(predictor.training_measure, len(partition)),
+        "unseen": drift.UNSEEN,
+        "shift": shift,
+    }
+
+
+def group_audits(predictor: Predictor, groups: Iterable[AuditedRows]) -> Iterator[GroupAudit]:
+    """Yield the audit of each group of rows."""
+    figures = {**gated_figures(predictor), "reached": predictor.measure}
+    for group in groups:
+        segments = predictor.segment_table(group.labelled, group.rows)
+        common = {
+            "value": group.value,
+            "rules": tuple(_rule_audits(predictor, group, segments)),
+            "rows": int(group.rows.sum()),
+            **{name: figure.of(segments) for name, figure in figures.items()},
+        }
+        yield predictor.group_audit(common, segments)
+
+
+def _rule_audits(
+    predictor: Predictor, group: AuditedRows, segments: SegmentTable
+) -> Iterator[RuleAudit]:
+    columns = segments.observed
+    for i, rule in enumerate(predictor.all_rules):
+        common = {
+            "rule_number": i + 1,
+            "rule_condition": rule.condition,
+            "prediction": rule.prediction,
+            "row_count": int(group.rows[i]),
+            "row_share": float(segments.row_share[i]),
+            "labelled": int(columns.labelled[i]),
+            "training_rows": rule.rows,
+            "training_share": float(segments.trained.training_share[i]),
+        }
+        weight = columns.labelled_weight[i]
+        observed = float(columns.hits[i] / weight) if weight else None
+        yield predictor.rule_audit(common, i, group.labelled, observed)
