@@ -1,4 +1,4 @@
-"""This package has the engine reduce a table to histograms of sufficient statistics.
+"""Has the engine reduce a table to histograms of sufficient statistics.
 
 A fit takes these steps:
 

@@ -1,4 +1,4 @@
-"""This module matches the names that a user gives to a source's columns, and to their date parts.
+"""Matches the names that a user gives to a source's columns, and to their date parts.
 
 A name such as `hour(created_at)` means a part of a date or a timestamp, unless the source has a
 column of that very name.
@@ -12,6 +12,7 @@ from typing import Final
 
 from oner_sql.errors import InputError, quoted
 from oner_sql.schema.columns import Column, DatePart, Kind, find_column
+from oner_sql.sources.usage import is_among
 
 _UNITS: Final = ("hour", "weekday", "day", "month")
 _DATE_PART = re.compile(
@@ -28,13 +29,9 @@ def names_inside_date_parts(names: Iterable[str]) -> list[str]:
 def source_name(columns: Sequence[Column], name: str) -> str:
     """Return the source's own name for the column that a name reads, or takes a date part of."""
     part = _DATE_PART.fullmatch(name)
-    if part is not None and not _has_column(columns, name):
+    if part is not None and not is_among(name, (column.name for column in columns)):
         name = part["column"]
     return find_column(columns, name).name
-
-
-def _has_column(columns: Sequence[Column], name: str) -> bool:
-    return any(column.name.casefold() == name.casefold() for column in columns)
 
 
 def date_parts(column: Column, time_zone: str) -> list[Column]:
@@ -50,7 +47,7 @@ def date_parts(column: Column, time_zone: str) -> list[Column]:
 
 @dataclass(frozen=True)
 class UsedColumns:
-    """The used columns are those that a fit reads, with their kinds settled."""
+    """The columns that a fit reads, with their kinds settled."""
 
     # All the source's columns, which tell a misspelt name from that of a column that is not used.
     source_columns: Sequence[Column]

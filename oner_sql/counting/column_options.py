@@ -1,4 +1,4 @@
-"""This module reads the options that are given by column: `cuts`, `special` and `monotonic`."""
+"""Reads the options that are given by column: `cuts`, `special` and `monotonic`."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from oner_sql.splitting.constraints import Constraints
 
 @dataclass(frozen=True)
 class ColumnOptionReader:
-    """A column option reader matches options to columns, and parses values by their kinds."""
+    """Matches the options to columns, and parses each value as its column's kind."""
 
     options: Options
     used: UsedColumns

@@ -59,7 +59,7 @@ class RowCounter:
         return replace(self, rows=replace(self.rows, **changes), folds=folds, known_totals=None)
 
     def with_totals(self, totals: Sums) -> "RowCounter":
-        """Return the same counter, knowing its totals by node and fold without a statement."""
+        """Return a copy of this counter that has its totals by node and fold already."""
         return replace(self, known_totals=totals)
 
     @property
@@ -74,10 +74,10 @@ class RowCounter:
         assert self.known_totals is not None
         return self.known_totals
 
-    def count(self, requests: Sequence[Request], step: str) -> list[list[ColumnCounts] | None]:
+    def count(self, requests: Sequence[Request], activity: str) -> list[list[ColumnCounts] | None]:
         """Return each request's counts in each node, or None if it has more cells than it allows.
 
-        `step` is the name under which progress is reported.
+        `activity` is the name under which progress is reported.
         """
         counted: dict[int, list[ColumnCounts] | None] = {}
         pending = self._batches(requests)
@@ -87,7 +87,7 @@ class RowCounter:
                 for batch, (statement, arrays) in zip(pending, fetched, strict=True):
                     counted.update(self._read_batch(requests, batch, statement, arrays))
                     if self.engine.access.progress is not None:
-                        self.engine.access.progress(step, len(counted) / len(requests))
+                        self.engine.access.progress(activity, len(counted) / len(requests))
             # Where a shared statement was cut short, each of its requests is sent again alone.
             pending = [[i] for i in range(len(requests)) if i not in counted]
         return [counted[i] for i in range(len(requests))]

@@ -1,4 +1,4 @@
-"""These types hold what the engine counted for one column in one node.
+"""What the engine counted for one column in one node.
 
 A slot is a position in a histogram. The cells come first, in ascending order, then each special
 value, and last the missing values.

@@ -1,4 +1,4 @@
-"""This module chooses how rows are assigned to folds, in a way that does not depend on their order.
+"""Chooses how rows are assigned to folds, in a way that does not depend on their order.
 
 Ranking the rows gives exactly even folds, but it takes two sorts in every statement. So a large
 table is assigned by a hash of a few columns, if one can be found that spreads its rows evenly.

@@ -1,4 +1,4 @@
-"""These functions choose a grid that divides a range of values into about so many cells."""
+"""The choice of a grid that divides a range of values into about so many cells."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""These tests recognise identifiers: row counters, keys, names and free text.
+"""Tests that recognise identifiers: row counters, keys, names and free text.
 
 They make perfect, useless predictors in a sorted export, and a rule on them would publish them.
 """
@@ -27,7 +27,7 @@ _KEY_NAME = re.compile(
     re.VERBOSE,
 )
 
-# These are the reasons that are given for setting a column aside.
+# The reasons that are given for setting a column aside.
 _ADVICE = "different in nearly every row; name it in --features to use it"
 ROW_COUNTER_REASON = f"a row counter, {_ADVICE}"
 KEY_REASON = f"an identifier, {_ADVICE}"

@@ -1,4 +1,4 @@
-"""This module counts the rows under each label: each value of one expression, such as the class."""
+"""Counts the rows under each label: each value of one expression, such as the class."""
 
 import math
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ from oner_sql.sql.writer import Expression, Writer
 # The result has room for NULL and NaN, and for one label more to show that there are too many.
 _SPARE_LABELS = 3
 
-# These are positions in a row of `classes.sql.j2`. The last two need a weight and a ranged column.
+# Positions in a row of `classes.sql.j2`. The last two need a weight and a ranged column.
 _LABEL = 0
 _ROWS = 1
 _WEIGHT_SUMMARY = slice(2, 7)
@@ -29,7 +29,7 @@ _RANGE = slice(-2, None)
 
 @dataclass(frozen=True)
 class Labels:
-    """These are the labels that some rows have, with what was counted under each."""
+    """The distinct values of one expression, with the rows and the weight under each."""
 
     # In ascending order.
     ordinals: list[Ordinal]
@@ -43,7 +43,7 @@ class Labels:
 
 
 class _WeightSummary(NamedTuple):
-    """A weight summary describes the weights under one label, in the driver's own number types."""
+    """The totals and extremes of the weights under one label, in the driver's own number types."""
 
     total: float | None
     squares: float

@@ -1,4 +1,4 @@
-"""This module counts columns in the nodes at one depth of a tree, and refines their cells."""
+"""Counts columns in the nodes at one depth of a tree, and refines their cells."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -26,7 +26,7 @@ from oner_sql.splitting.methods import METHODS
 from oner_sql.splitting.reasons import too_many_levels
 from oner_sql.sql.counting import Request
 
-# A column, and the number of a node.
+# A column, and the position of a node.
 ColumnInNode: TypeAlias = tuple[Column, int]
 
 # A column that still has coarse cells after so many rounds is counted by value, if it can be.
@@ -57,8 +57,8 @@ class NodeCounts:
 
     def at(self, column_in_node: ColumnInNode) -> ColumnCounts:
         """Return the counts of a column that has been fetched, in one node."""
-        column, node = column_in_node
-        return self.by_column[column][node]
+        column, node_position = column_in_node
+        return self.by_column[column][node_position]
 
     def fetch(self, columns: Sequence[Column]) -> None:
         """Count the columns that are not yet counted, or set aside those that prove of no use."""
@@ -104,9 +104,11 @@ class NodeCounts:
             if finer is None:
                 raise SourceChangedError
             counts = self.by_column[column]
-            for node, refinement in by_node.items():
-                _check_same_rows(counts[node], refinement, finer[node])
-                counts[node] = counts[node].refined(refinement.replaced, finer[node])
+            for node_position, refinement in by_node.items():
+                _check_same_rows(counts[node_position], refinement, finer[node_position])
+                counts[node_position] = counts[node_position].refined(
+                    refinement.replaced, finer[node_position]
+                )
 
     def split_cells_at(self, cuts: Mapping[ColumnInNode, Sequence[Ordinal]]) -> set[ColumnInNode]:
         """Split the cells that have a cut inside them, and return where there were any."""
@@ -128,9 +130,9 @@ class NodeCounts:
         """Refine the cells that could hide a good cut, until none is left."""
         pending: list[ColumnInNode] = []
         for column in columns:
-            for node, counts in enumerate(self.by_column[column]):
+            for node_position, counts in enumerate(self.by_column[column]):
                 if counts.pooled.any():
-                    pending.append((column, node))
+                    pending.append((column, node_position))
 
         can_count_by_value = self.counter.size <= limits.MAX_EXACT_VALUES
         for rounds_done in range(_MAX_ROUNDS):
@@ -173,12 +175,12 @@ def _group_into_requests(
 ) -> list[tuple[Column, dict[int, Refinement]]]:
     """Return, for each request to send, its column and its refinements by node."""
     by_column: dict[Column, list[dict[int, Refinement]]] = {}
-    for (column, node), refinement in refinements.items():
+    for (column, node_position), refinement in refinements.items():
         groups = by_column.setdefault(column, [])
         if groups and _has_room(groups[-1], refinement):
-            groups[-1][node] = refinement
+            groups[-1][node_position] = refinement
         else:
-            groups.append({node: refinement})
+            groups.append({node_position: refinement})
     return [(column, group) for column, groups in by_column.items() for group in groups]
 
 

@@ -1,4 +1,4 @@
-"""These functions read the arrays that a count statement returns into cells and their entries."""
+"""Reads the arrays that a count statement returns into cells and their entries."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -43,7 +43,7 @@ class Axis:
 
 @dataclass(frozen=True)
 class CountResult:
-    """A count result is the rows that a count statement returned, or some of them."""
+    """The rows that a count statement returned, or some of them."""
 
     # The columns that say which request, node and cell each row is about.
     columns: Mapping[str, Array]
@@ -72,7 +72,7 @@ class CountResult:
 
 
 class ParsedCells(NamedTuple):
-    """Parsed cells are a column's cells in ascending order, and the entries with their slots."""
+    """A column's cells in ascending order, and the entries with their slots."""
 
     low: Array
     high: Array

@@ -1,4 +1,4 @@
-"""The profile is the first look at the features: their ranges, and which are not worth counting."""
+"""Finds the features' ranges and numbers of levels, and which are not worth counting."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -34,7 +34,7 @@ _DATE_PART_ENDS = {"hour": (0, 23), "weekday": (1, 7), "day": (1, 31), "month": 
 
 
 class _ProfilePlan(NamedTuple):
-    """A profile plan says what to ask the engine about which columns."""
+    """What to ask the engine about which columns."""
 
     # Those whose lowest and highest values are needed.
     ranged: list[Column]

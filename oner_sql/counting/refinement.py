@@ -1,4 +1,4 @@
-"""These pure functions choose the first cells of a large table's column, and those to refine.
+"""Pure functions that choose the first cells of a large table's column, and those to refine.
 
 To refine a cell is to count its rows again in finer cells. There are three reasons to:
 
@@ -16,6 +16,7 @@ import numpy as np
 
 from oner_sql.counting import grids
 from oner_sql.counting.counts import ColumnCounts
+from oner_sql.metrics.tolerances import TINY
 from oner_sql.schema import limits
 from oner_sql.schema.columns import Column, Ordinal
 from oner_sql.schema.ordinals import Array
@@ -62,8 +63,6 @@ _LARGE_SHARE = 1 / 125
 _CLUSTER_GAP = 4
 # A cell may move a class's mean by at most this share of the interquartile range.
 _MAX_MEAN_ERROR = 1e-3
-# This stands in for a total of zero in a division.
-_TINY = 1e-300
 
 # So many cells are refined on each side of a cut, or fewer where many cuts share the total.
 _REACH_OF_ONE_CUT = 12
@@ -111,8 +110,8 @@ def refining_request(counts: ColumnCounts, by_node: Mapping[int, Refinement]) ->
     """Return the one request that carries out a column's refinements in several nodes."""
     spans = []
     cells = len(counts.special)
-    for node, refinement in by_node.items():
-        spans += [replace(span, node=node) for span in refinement.spans]
+    for position, refinement in by_node.items():
+        spans += [replace(span, node_position=position) for span in refinement.spans]
         cells += refinement.max_cells
     return Request(counts.column, cells, cells, tuple(spans), special=counts.special)
 
@@ -137,7 +136,7 @@ def coarse_cells(
         return None
     weights = histogram.cells.weight
     risks = criterion.cell_risks(histogram, table_rows)
-    class_shares = risks.stakes / np.maximum(risks.stakes.sum(axis=0), _TINY)
+    class_shares = risks.contributions / np.maximum(risks.contributions.sum(axis=0), TINY)
 
     is_heavy = _is_heavy(histogram, weights, class_shares, risks)
     stands_out = (risks.errors > 0) & risks.is_unlike_neighbours

@@ -1,4 +1,4 @@
-"""This module decides what each of a source's columns is used for, from the options."""
+"""Decides what each of a source's columns is used for, from the options."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -60,7 +60,7 @@ class ColumnSetup:
 
 @dataclass(frozen=True)
 class _RoleNames:
-    """The role names are the source's own names for the columns that have a role of their own."""
+    """The names, as the source spells them, of the columns that are used for more than a split."""
 
     target: str | None
     weight: str | None

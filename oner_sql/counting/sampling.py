@@ -1,4 +1,4 @@
-"""This module draws a random sample of rows, whose weighted counts estimate the whole table's.
+"""Draws a random sample of rows, whose weighted counts estimate the whole table's.
 
 Each class has a step, which is the weight that one sampled row stands for. A row of weight w is
 kept with the chance w / step, and then counts as the larger of the two. So heavy rows are always

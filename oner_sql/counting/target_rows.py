@@ -1,4 +1,4 @@
-"""The first look at the target, which finds its classes or its range."""
+"""Reads the target's classes or its range, before any feature is counted."""
 
 import math
 from dataclasses import dataclass, field, replace
@@ -38,12 +38,13 @@ from oner_sql.sql.writer import Expression
 NO_TARGET = Target(Column("", Kind.INTEGER), (0,))
 # Room for each whole number that is small enough to be a class, of either sign.
 _MOST_FIRST_GROUPS = 3 * limits.MAX_NUMERIC_CLASSES
+# Beyond this, sums of squares could overflow.
 _LARGEST_NUMBER = 1e100
 
 
 @dataclass
 class TargetRows:
-    """These are the rows that have a target, with what the first look found out about it."""
+    """The rows that have a target, with the target's classes or range and the scale of weights."""
 
     # The objective that the target was read for.
     objective: str
@@ -56,8 +57,8 @@ class TargetRows:
     target_range: TargetRange = field(default_factory=TargetRange)
 
 
-class _FirstLook(NamedTuple):
-    """The first statement groups the rows by a label, and may take a column's range in each."""
+class _LabelQuery(NamedTuple):
+    """What a fit's first statement asks: the rows under each label, and any column's range."""
 
     label: Expression
     most_labels: int
@@ -66,7 +67,7 @@ class _FirstLook(NamedTuple):
 
 def first_statement(engine: Engine, scan: Scan, setup: ColumnSetup, options: Options) -> str:
     """Return the statement that `read_target` begins with."""
-    label, most, ranged = _TargetReader(engine, scan, setup, options).first_look()
+    label, most, ranged = _TargetReader(engine, scan, setup, options).label_query()
     return labels.statement(engine.writer, scan, label, most, setup.roles.weight, ranged)
 
 
@@ -123,28 +124,28 @@ class _TargetReader:
     def _is_ordered(self) -> bool:
         return self.setup.treatment.is_ordered(self.column)
 
-    def first_look(self) -> _FirstLook:
+    def label_query(self) -> _LabelQuery:
         writer, predicted = self.engine.writer, self.predicted
         if not self.predictor_type.has_classes:
             label = row_keys.one_class_if_present(writer, predicted)
-            return _FirstLook(label, _MOST_FIRST_GROUPS, ranged=predicted)
+            return _LabelQuery(label, _MOST_FIRST_GROUPS, ranged=predicted)
         if self._given_cuts is not None:
             label = row_keys.interval_number(writer, predicted, self._given_cuts)
-            return _FirstLook(label, limits.MAX_BINS + 1)
+            return _LabelQuery(label, limits.MAX_BINS + 1)
         if self._is_ordered:
             label = row_keys.small_whole_value(writer, predicted, limits.MAX_NUMERIC_CLASSES)
-            return _FirstLook(label, _MOST_FIRST_GROUPS, ranged=predicted)
-        return _FirstLook(writer.value(predicted), limits.MAX_CLASSES)
+            return _LabelQuery(label, _MOST_FIRST_GROUPS, ranged=predicted)
+        return _LabelQuery(writer.value(predicted), limits.MAX_CLASSES)
 
     def without_target(self) -> TargetRows:
         """Return all the rows, in one class."""
-        look = _FirstLook(row_keys.one_class(), limits.MAX_BINS + 1)
-        return self._with_counted_classes(NO_TARGET, look.label, self._count_numbered(look))
+        query = _LabelQuery(row_keys.one_class(), limits.MAX_BINS + 1)
+        return self._with_counted_classes(NO_TARGET, query.label, self._count_numbered(query))
 
     def as_number(self) -> TargetRows:
         """Return the rows of a target that must be a number."""
         self._check_is_number()
-        return self._with_range(self._count_numbered(self.first_look()), self.options.objective)
+        return self._with_range(self._count_numbered(self.label_query()), self.options.objective)
 
     def as_classes(self) -> TargetRows:
         """Return the rows of a target that has classes, or can be cut into some."""
@@ -158,18 +159,18 @@ class _TargetReader:
         return found
 
     def _at_given_cuts(self, cuts: list[Ordinal]) -> TargetRows:
-        look = self.first_look()
-        found = self._count_numbered(look)
+        query = self.label_query()
+        found = self._count_numbered(query)
         # A class without rows is merged into the one above it, or at the top into the one below.
         kept = [cuts[position] for position in found.ordinals[:-1]]
-        return self._with_counted_classes(self._cut_target(kept), look.label, found)
+        return self._with_counted_classes(self._cut_target(kept), query.label, found)
 
     def _from_levels(self) -> TargetRows:
-        look, name = self.first_look(), quoted(self.column.name)
-        found = self._count(look, self.predicted.kind)
+        query, name = self.label_query(), quoted(self.column.name)
+        found = self._count(query, self.predicted.kind)
         if found is None:
             raise InputError(
-                f"the target {name} has more than {look.most_labels:,} classes; "
+                f"the target {name} has more than {query.most_labels:,} classes; "
                 "name another column with --target, or group its values in a query"
             )
         is_declared = self.column in self.setup.treatment.categorical
@@ -183,7 +184,7 @@ class _TargetReader:
 
     def _from_ordered_values(self) -> TargetRows:
         """Return the rows with a class for each value if there are few, and else for intervals."""
-        found = self._count_numbered(self.first_look())
+        found = self._count_numbered(self.label_query())
         has_one_value_each = all(low == high for low, high in found.ends)
         if has_one_value_each and len(found.ends) <= limits.MAX_NUMERIC_CLASSES:
             order = sorted(range(len(found.ends)), key=found.ends.__getitem__)
@@ -295,15 +296,15 @@ class _TargetReader:
         rows = Rows(scan, label, row_keys.weight_of(writer, self.setup.roles.weight))
         return RowCounter(self.engine, self.setup.treatment, rows, int(found.totals.rows), classes)
 
-    def _count(self, look: _FirstLook, kind: Kind) -> Labels | None:
+    def _count(self, query: _LabelQuery, kind: Kind) -> Labels | None:
         weight = self.setup.roles.weight
         return labels.count_labels(
-            self.engine, self.scan, look.label, kind, look.most_labels, weight, look.ranged
+            self.engine, self.scan, query.label, kind, query.most_labels, weight, query.ranged
         )
 
-    def _count_numbered(self, look: _FirstLook) -> Labels:
+    def _count_numbered(self, query: _LabelQuery) -> Labels:
         """Return the rows under each label, where the labels are a few numbers of our own."""
-        found = self._count(look, Kind.INTEGER)
+        found = self._count(query, Kind.INTEGER)
         if found is None:
             raise SourceChangedError
         self._check_has_rows(found)

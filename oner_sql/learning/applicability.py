@@ -185,5 +185,5 @@ def _is_given(options: Options, name: str) -> bool:
     return bool(value != getattr(_DEFAULTS, name))
 
 
-def _refusal(option: str, place: str, advice: str) -> InputError:
-    return InputError(f"{option} does not apply to {place}; {advice}")
+def _refusal(option: str, misfit: str, advice: str) -> InputError:
+    return InputError(f"{option} does not apply to {misfit}; {advice}")

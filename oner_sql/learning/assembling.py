@@ -16,9 +16,12 @@ from oner_sql.splitting.candidates import Candidate
 from oner_sql.splitting.criteria import Criterion
 from oner_sql.splitting.splitters.splitter import Splitter
 
+# The design effect is rounded, so that every engine saves the same one.
+_DESIGN_EFFECT_DIGITS = 6
+
 
 class LearnedTree(NamedTuple):
-    """A learned tree comes with the sums of the rows that were held out from it."""
+    """A pruned tree, and the sums of the rows that were held out from it."""
 
     tree: Tree
     # By segment. None if no rows were held out.
@@ -65,7 +68,7 @@ def _tree(training: TrainingSet, criterion: Criterion, root: Node) -> Tree:
         training.predictor_type.predicts,
         weight=None if weight is None else weight.name,
         class_weights=class_weights,
-        design_effect=float(f"{scale.typical / scale.mean:.6g}"),
+        design_effect=float(f"{scale.typical / scale.mean:.{_DESIGN_EFFECT_DIGITS}g}"),
     )
 
 
@@ -73,10 +76,14 @@ def _node(training: TrainingSet, node: GrowingNode, subtree: Subtree) -> Node:
     """Return the leaf or the split that a subtree makes of a growing node."""
     criterion, split = node.criterion, subtree.split
     if split is None:
-        return Leaf(criterion.predict(criterion.node), criterion.leaf_stats(criterion.node))
+        return Leaf(
+            criterion.predict(criterion.node_sums), criterion.leaf_stats(criterion.node_sums)
+        )
 
-    # This is the answer for values that have no training rows, or none with any weight.
-    overall = criterion.predict(criterion.node) if training.options.unseen == "majority" else None
+    # The answer for values that have no training rows, or none with any weight.
+    overall = (
+        criterion.predict(criterion.node_sums) if training.options.unseen == "majority" else None
+    )
     branches = []
     for group, tests, is_rule in node.branches(split):
         below = subtree.below.get(group, pruning.LEAF)

@@ -26,11 +26,12 @@ TestsPassed: TypeAlias = Mapping[Column, BranchTests]
 
 
 class GroupBranch(NamedTuple):
-    """A group's branch leads to one of a candidate's groups."""
+    """One branch of a split: the tests that a row passes to take it, and where its sums are."""
 
+    # The position of its sums in `Candidate.groups`.
     group: int
     tests: BranchTests
-    # Otherwise it is a fallback, which no training row takes.
+    # False for a fallback, which no training row takes.
     is_rule: bool
 
 

@@ -8,8 +8,8 @@ from typing import TypeAlias
 from oner_sql.counting.roles import ColumnSetup
 from oner_sql.errors import InputError, quoted
 from oner_sql.learning import assembling, remarks
+from oner_sql.learning.best_splits import Choice
 from oner_sql.learning.search import ColumnSearch
-from oner_sql.learning.standings import Choice
 from oner_sql.learning.training import TrainingSet, prepare
 from oner_sql.predictions import PREDICTORS
 from oner_sql.results.bins import Bins

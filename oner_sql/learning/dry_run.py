@@ -14,7 +14,7 @@ from oner_sql.sources.source import Source
 
 
 class DryRun(NamedTuple):
-    """A dry run has the statements that a fit would begin with, and what it would read in all."""
+    """The statements that a fit would begin with, and what it would read in all."""
 
     statements: list[str]
     # On engines that bill by bytes: in how many statements each column is read, refinements aside.
@@ -40,23 +40,24 @@ def _reads(
     """Return in how many statements each of the source's columns is read."""
     roles, predictor = setup.roles, PREDICTORS[options.objective]
     assert roles.target is not None
-    tree_levels = options.depth if roles.per is None else options.depth + 1
+    depths = options.depth if roles.per is None else options.depth + 1
     batches = math.ceil(len(roles.features) / profile.engine.dialect.stack_columns)
-    # Each level takes a count and, if it is screened, a sample.
+    # Each depth takes a count and, if it is screened, a sample.
     may_screen = options.screen and not profile.is_exact
     is_wide = len(roles.features) >= screening.LEAST_FEATURES
     is_screened = may_screen and is_wide and predictor.has_classes and not has_holdout
-    counts = 2 * tree_levels if is_screened else tree_levels
+    counts = 2 * depths if is_screened else depths
     error_counts = 1 if predictor.sums.error_terms else 0
     holdout_counts = 1 if has_holdout else 0
     omitting_counts = 1 if options.missing == "omit" else 0
 
-    # Every column also has a first look. A feature is in one batch, and the others are in all.
+    # Every column is also read once before any count.
+    # A feature is in one batch, and the others are in all.
     of_a_feature = 1 + counts + omitting_counts + error_counts
     in_every_count = 1 + counts * batches + error_counts + holdout_counts
     of_the_target = in_every_count
     if applicability.may_cut_target(setup):  # it is then counted by value too
-        of_the_target = max(in_every_count, 2 + tree_levels * batches)
+        of_the_target = max(in_every_count, 2 + depths * batches)
 
     reads = {feature.source.name: of_a_feature for feature in roles.features}
     for column in roles.target.sources:

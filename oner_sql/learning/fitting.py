@@ -17,6 +17,7 @@ from oner_sql.splitting.splitters.splitter import Splitter
 
 # A holdout is the second of two folds.
 _HOLDOUT_FOLD = 1
+# A stage's figures are rounded, so that every engine gives the same ones.
 _STAGE_DECIMALS = 6
 
 
@@ -78,7 +79,7 @@ def _balanced_alternative(
     if choice.best is None:
         return None
     balanced = assembling.tree_of_split(training, search, splitter, choice.best)
-    baseline = 1 / np.count_nonzero(criterion.node.weight_by_class)
+    baseline = 1 / np.count_nonzero(criterion.node_sums.weight_by_class)
     reduction = contingency.error_reduction(criterion.ranking_score(choice.best.gain), baseline)
     if reduction >= claims.USEFUL_ERROR_REDUCTION and balanced.beats_baseline:
         return balanced

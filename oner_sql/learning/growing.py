@@ -1,4 +1,4 @@
-"""Grows a tree level by level, with one count for all the nodes of a level.
+"""Grows a tree one depth at a time, with one count for all the nodes at that depth.
 
 Each node gets two candidates: the best terminal split, whose branches are leaves, and the best
 binary split by a likelihood, whose branches may be split again. `pruning` chooses between them.
@@ -8,9 +8,9 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from oner_sql.counting.node_counts import NodeCounts
+from oner_sql.learning.best_splits import Choice
 from oner_sql.learning.growing_nodes import GrowingNode
 from oner_sql.learning.search import ColumnSearch
-from oner_sql.learning.standings import Choice
 from oner_sql.learning.training import TrainingSet
 from oner_sql.rules.nodes import Branch, Leaf, Node, Split
 from oner_sql.rules.stats import ClassCounts
@@ -21,14 +21,14 @@ from oner_sql.splitting.splitters.in_trees import BinarySplitter
 from oner_sql.splitting.splitters.splitter import Splitter
 from oner_sql.sql import row_keys
 
-# The node number of rows that are in none of a level's nodes.
+# The node number of rows that are in none of the nodes that are being searched.
 _NO_NODE = -1
-# If a level's nodes hold less than this share of the rows, filtering out the others saves time.
+# If those nodes hold less than this share of the rows, filtering out the others saves time.
 _SPARSE_SHARE = 0.7
 
 
 class GrownTree(NamedTuple):
-    """A grown tree is one before pruning, with the ranking of the columns at its root."""
+    """All the splits that pruning will choose among, and the ranking of the root's columns."""
 
     root: GrowingNode
     root_choice: Choice
@@ -66,7 +66,7 @@ def grow_trees(
 
 
 class _NodeSplitters(NamedTuple):
-    """These are the splitters that search one node."""
+    """The splitters that find one node's terminal split and its binary split."""
 
     terminal: Splitter
     # None where there is no depth, or there are no rules, left for a split below.
@@ -96,20 +96,21 @@ def _take_splits(
 
 
 def _grow_below(training: TrainingSet, root: GrowingNode) -> None:
-    level = list(root.children.values())
-    while level:
-        most_to_gain_first = sorted(level, key=lambda node: -node.criterion.loss)
-        level = most_to_gain_first[: limits.MAX_OPEN_NODES]
-        search = _search_of_level(training, root, level)
-        for position, node in enumerate(level):
+    """Search the nodes below the root. The open nodes are those at the depth that is next."""
+    open_nodes = list(root.children.values())
+    while open_nodes:
+        most_to_gain_first = sorted(open_nodes, key=lambda node: -node.criterion.loss)
+        open_nodes = most_to_gain_first[: limits.MAX_OPEN_NODES]
+        search = _search_of_nodes(training, root, open_nodes)
+        for position, node in enumerate(open_nodes):
             node.join(search, position)
 
-        by_node = [_splitters_of_node(node.splitter, node.depth) for node in level]
+        by_node = [_splitters_of_node(node.splitter, node.depth) for node in open_nodes]
         choices = _choose_among_usable(training, search, _flattened(by_node))
         choice_of = {choice.splitter: choice for choice in choices}
-        for node, splitters in zip(level, by_node, strict=True):
+        for node, splitters in zip(open_nodes, by_node, strict=True):
             _take_splits(node, splitters, choice_of)
-        level = [child for node in level for child in node.children.values()]
+        open_nodes = [child for node in open_nodes for child in node.children.values()]
 
 
 def _choose_among_usable(
@@ -131,18 +132,20 @@ def _choose_among_usable(
     return choices
 
 
-def _search_of_level(
-    training: TrainingSet, root: GrowingNode, level: Sequence[GrowingNode]
+def _search_of_nodes(
+    training: TrainingSet, root: GrowingNode, open_nodes: Sequence[GrowingNode]
 ) -> ColumnSearch:
     """Return a search whose counts are by these nodes, in this order."""
-    numbers = {node: position for position, node in enumerate(level)}
+    numbers = {node: position for position, node in enumerate(open_nodes)}
     counter = training.root.counter.regrouped(
         node=row_keys.node_number(training.source.engine.writer, _numbering_tree(root, numbers)),
-        node_count=len(level),
-        filters_by_node=sum(node.rows for node in level) < _SPARSE_SHARE * root.rows,
+        node_count=len(open_nodes),
+        filters_by_node=sum(node.rows for node in open_nodes) < _SPARSE_SHARE * root.rows,
     )
     if root.splitter.held_out is None:
-        by_node = training.predictor_type.sums.stacked([node.criterion.node for node in level])
+        by_node = training.predictor_type.sums.stacked(
+            [node.criterion.node_sums for node in open_nodes]
+        )
         in_one_fold = by_node[:, None]
         counter = counter.with_totals(in_one_fold)
     counts = NodeCounts(counter, training.root.profile, training.options)

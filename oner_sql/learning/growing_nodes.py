@@ -41,17 +41,17 @@ class GrowingNode:
 
     @property
     def rows(self) -> float:
-        return float(self.criterion.node.rows)
+        return float(self.criterion.node_sums.rows)
 
     def branches(self, split: Candidate) -> list[GroupBranch]:
         """Return the branches of one of its splits."""
-        counts = self.search.counts.at((split.column, self.splitter.node))
+        counts = self.search.counts.at((split.column, self.splitter.node_position))
         return branches_of(split, counts.special, counts.low, self.passed)
 
     def join(self, search: ColumnSearch, position: int) -> None:
-        """Become the node at that position in the search of a new level."""
+        """Become the node at that position in the search of all the nodes at its depth."""
         self.search = search
-        self.splitter = replace(self.splitter, node=position)
+        self.splitter = replace(self.splitter, node_position=position)
 
     def take_terminal_split(self, split: Candidate) -> None:
         """Keep the best terminal split and, where rules are rationed, smaller ones like it."""
@@ -93,7 +93,7 @@ class GrowingNode:
                 self.children[branch.group] = child
 
     def _is_worth_searching(self, child: Criterion) -> bool:
-        if child.node.rows < max(self.splitter.min_rows, 2) or not child.node.weight:
+        if child.node_sums.rows < max(self.splitter.min_rows, 2) or not child.node_sums.weight:
             return False
         return child.loss > child.penalty
 
@@ -104,7 +104,7 @@ class GrowingNode:
         self.inner_split = split
         for branch in self.branches(split):
             criterion = self.criterion.for_own_table(split.groups[branch.group])
-            if branch.is_rule and criterion.node.weight and criterion.loss > 0:
+            if branch.is_rule and criterion.node_sums.weight and criterion.loss > 0:
                 splitter = replace(self.splitter, criterion=criterion)
                 child = GrowingNode(splitter, self.depth, self.search, {per: branch.tests})
                 self.children[branch.group] = child

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from oner_sql.learning import leak_flags
+from oner_sql.learning.best_splits import Choice
 from oner_sql.learning.screening import Screen
 from oner_sql.learning.search import ColumnSearch
-from oner_sql.learning.standings import Choice
 from oner_sql.learning.training import TrainingSet
 from oner_sql.metrics import contingency, significance
 from oner_sql.metrics.measures import roc_area
@@ -26,7 +26,10 @@ from oner_sql.splitting.splitters.splitter import Splitter
 from oner_sql.splitting.splitters.standalone import OneRSplitter
 from oner_sql.sql.counting import Request
 
+# Figures are rounded, so that every engine gives the same ones.
 _FIGURE_DECIMALS = 10
+# A count of presence has two cells: the rows with a value, and those without.
+_PRESENCE_CELLS = 2
 # Groups whose rates agree to this many decimals tie in the AUC.
 _RATE_DECIMALS = 12
 
@@ -66,7 +69,10 @@ def for_presence(training: TrainingSet, columns: Sequence[Column]) -> list[Ranke
     """Return lines for columns that were set aside, judged only by whether they have a value."""
     splitter = splitter_for_bins(training.criterion(), training.options, training.setup.constraints)
     checks, reasons = leak_flags.checks_of(training), training.set_aside()
-    requests = [Request(column, expected=2, allowed=2, presence=True) for column in columns]
+    requests = [
+        Request(column, expected=_PRESENCE_CELLS, allowed=_PRESENCE_CELLS, presence=True)
+        for column in columns
+    ]
     lines = []
     for by_node in training.target_rows.counter.count(requests, "Checking for leaks"):
         if by_node is None:
@@ -89,7 +95,7 @@ def _estimated_lines(
     training: TrainingSet, screen: Screen, splitter: Splitter, columns: Sequence[Column]
 ) -> list[Ranked]:
     """Return the columns' lines as the sample shows them."""
-    table_rows = float(splitter.criterion.node.rows)
+    table_rows = float(splitter.criterion.node_sums.rows)
     lines = []
     for column in columns:
         histogram = screen.coarse_histogram(column, splitter)
@@ -159,9 +165,12 @@ def _splitter_for_rate_bins(training: TrainingSet, criterion: Criterion) -> Spli
 def _rate_bins_in_sample(
     training: TrainingSet, split: Candidate, histogram: Histogram
 ) -> Candidate | None:
-    """Return such bins in a sample. They are charged as rules, or they would fit its noise."""
+    """Return the bins that a column's information value is estimated from, in a sample.
+
+    They have the penalties of rules, or they would fit the sample's noise.
+    """
     splitter = _splitter_for_rate_bins(training, split.criterion)
     if splitter is None:
         return None
-    charged_as_rules = splitter.criterion.recast(BinaryEntropy)
-    return splitter.recast(OneRSplitter, charged_as_rules).best_split(histogram)
+    with_rule_penalties = splitter.criterion.recast(BinaryEntropy)
+    return splitter.recast(OneRSplitter, with_rule_penalties).best_split(histogram)

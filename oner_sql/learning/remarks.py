@@ -5,16 +5,18 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from oner_sql.errors import quoted
-from oner_sql.learning.standings import Choice
+from oner_sql.learning.best_splits import Choice
 from oner_sql.learning.training import TrainingSet
 from oner_sql.metrics.significance import copies_per_row
 from oner_sql.results.tree import Tree
 from oner_sql.schema.columns import Kind
 
+# Notes on lookalikes stay short: they describe this many columns, with this many values each.
 _COLUMNS_DESCRIBED = 5
 _LOOKALIKES_SHOWN = 3
 # A tree with fewer rules is too coarse to tell the copies of a row from other rows.
 _RULES_THAT_CAN_MEMORISE = 6
+# From this many copies of each row on average, a test may be flattered.
 _NOTABLE_COPIES = 1.1
 
 
@@ -32,7 +34,7 @@ def skipped_columns(training: TrainingSet, choices: Sequence[Choice]) -> dict[st
 
 
 class _Lookalikes(NamedTuple):
-    """These are one column's sets of values that look alike."""
+    """One column's sets of values that differ only in case, outer spaces or Unicode form."""
 
     # "classes" or "levels".
     noun: str

@@ -20,9 +20,11 @@ LEAST_ROWS = 100_000
 LEAST_FEATURES = 3
 # The chance that screening changes any rule of a fit.
 _RISK = 1e-6
+# A node's terminal and binary splitters each take a share of that risk.
 _SPLITTERS_IN_A_NODE = 2
 # Finer cells may still add this share of a node's loss to a column that was counted in full.
 _MARGIN = 0.002
+# Quick estimates are made from about this many cells.
 _COARSE_CELLS = 64
 # A sample whose weight is off the node's by more than this share was not drawn as we asked.
 _TRUSTED_ERROR = 0.2
@@ -46,7 +48,7 @@ def applies(root: NodeCounts, features: Sequence[Column]) -> bool:
 
 
 class Screen:
-    """A screen is one random sample of some nodes, and what it shows about each column."""
+    """A screen holds one random sample of some nodes, and the bounds that it puts on columns."""
 
     def __init__(self, counts: NodeCounts, columns: Sequence[Column]) -> None:
         """Draw the sample."""
@@ -91,17 +93,17 @@ class Screen:
 
     def coarse_histogram(self, column: Column, splitter: Splitter) -> Histogram:
         """Return the sample's histogram of a column, in a few cells."""
-        return self._coarse_counts[column][splitter.node].histogram(splitter.held_out)
+        return self._coarse_counts[column][splitter.node_position].histogram(splitter.held_out)
 
     def split_in_sample(self, histogram: Histogram, splitter: Splitter) -> Candidate | None:
         """Return the best split of a sample's histogram, with the sample taken for a table."""
         criterion, totals = splitter.criterion, histogram.sums.total()
-        unit = self._step(splitter) * criterion.scale.unit
+        unit = self._largest_step(splitter) * criterion.scale.unit
         scale = WeightScale(unit=unit, mean=unit, typical=unit, whole=False)
-        sampled_share = float(totals.rows / criterion.node.rows)
+        sampled_share = float(totals.rows / criterion.node_sums.rows)
         in_sample = replace(
             splitter,
-            criterion=replace(criterion, root=totals, node=totals, scale=scale),
+            criterion=replace(criterion, root_sums=totals, node_sums=totals, scale=scale),
             min_rows=splitter.min_rows * sampled_share,
         )
         return in_sample.best_split(histogram)
@@ -137,29 +139,31 @@ class Screen:
 
     def _new_estimate(self, column: Column, splitter: Splitter) -> GainEstimate:
         criterion, coarse = splitter.criterion, self.coarse_histogram(column, splitter)
-        error = coarse.sums.weight_by_class.sum() / criterion.node.weight - 1
+        error = coarse.sums.weight_by_class.sum() / criterion.node_sums.weight - 1
         if abs(error) <= _TRUSTED_ERROR:
             limits = splitter.cut_limits(column)
-            return criterion.estimate_gain(coarse, limits, self._spread(splitter))
+            return criterion.estimate_gain(coarse, limits, self._risk_term(splitter))
         return bounds.NO_ESTIMATE
 
     def _bound(self, column: Column, splitter: Splitter) -> float:
         if (splitter, column) not in self._bounds:
             self._bounds[splitter, column] = splitter.criterion.gain_bound(
-                fine=self._sample.counts[column][splitter.node].histogram(splitter.held_out),
+                fine=self._sample.counts[column][splitter.node_position].histogram(
+                    splitter.held_out
+                ),
                 coarse=self.coarse_histogram(column, splitter),
                 limits=splitter.cut_limits(column),
-                spread=self._spread(splitter),
+                risk_term=self._risk_term(splitter),
             )
         return self._bounds[splitter, column]
 
-    def _step(self, splitter: Splitter) -> float:
+    def _largest_step(self, splitter: Splitter) -> float:
         """Return the most that a row drawn by chance counts for, in the criterion's unit."""
         return float((self._sample.steps * splitter.criterion.rows_per_weight).max())
 
-    def _spread(self, splitter: Splitter) -> float:
-        """Return the spread for one search's share of the risk. Only its true winner must pass."""
+    def _risk_term(self, splitter: Splitter) -> float:
+        """Return the risk term for one search's share of the risk, which only its winner runs."""
         counter = self._counts.counter
-        in_this_level = _SPLITTERS_IN_A_NODE * counter.rows.node_count * len(counter.folds)
-        searches = in_this_level * (self._counts.options.depth + 1)
-        return bounds.spread_for(self._step(splitter), _RISK, searches)
+        at_this_depth = _SPLITTERS_IN_A_NODE * counter.rows.node_count * len(counter.folds)
+        searches = at_this_depth * (self._counts.options.depth + 1)
+        return bounds.risk_term_for(self._largest_step(splitter), _RISK, searches)

@@ -1,12 +1,12 @@
-"""The search among the columns, for all the nodes of one level of a tree at once."""
+"""The search among the columns, for all the nodes at one depth of a tree at once."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from oner_sql.counting.node_counts import ColumnInNode, NodeCounts
 from oner_sql.counting.refinement import cells_near_cuts
+from oner_sql.learning.best_splits import BestSplits, Choice, ranked
 from oner_sql.learning.screening import Screen
-from oner_sql.learning.standings import Choice, Standings, ranked
 from oner_sql.schema.columns import Column, Ordinal
 from oner_sql.splitting.candidates import Candidate
 from oner_sql.splitting.histogram import Histogram
@@ -19,12 +19,12 @@ _LEADERS = 3
 class _Leader(NamedTuple):
     """A leader is a split that could win, and that finer cells could improve."""
 
-    standings: Standings
+    found_by: BestSplits
     split: Candidate
 
 
 class ColumnSearch:
-    """A column search counts columns in some nodes, and has splitters rank them.
+    """A column search finds the best column for each splitter, among the nodes at one depth.
 
     It counts no more than it must: a sample may rule columns out, and only the best get fine cells.
     """
@@ -37,12 +37,12 @@ class ColumnSearch:
 
     def histogram(self, column: Column, splitter: Splitter) -> Histogram:
         """Return a column's histogram of the rows that a splitter learns from."""
-        return self.counts.at((column, splitter.node)).histogram(splitter.held_out)
+        return self.counts.at((column, splitter.node_position)).histogram(splitter.held_out)
 
     def held_out_histogram(self, column: Column, splitter: Splitter) -> Histogram:
         """Return a column's histogram of the rows that are held out from a splitter."""
         assert splitter.held_out is not None
-        return self.counts.at((column, splitter.node)).fold_histogram(splitter.held_out)
+        return self.counts.at((column, splitter.node_position)).fold_histogram(splitter.held_out)
 
     def choose(
         self, splitters: Sequence[Splitter], columns: Sequence[Column], refine: bool = True
@@ -51,15 +51,15 @@ class ColumnSearch:
 
         With `refine`, the best columns are cut again on finer cells.
         """
-        standings = [Standings(splitter) for splitter in splitters]
+        by_splitter = [BestSplits(splitter) for splitter in splitters]
         if self._is_screened and any(column not in self.counts.by_column for column in columns):
-            self._enter_contenders(standings, columns)
+            self._enter_contenders(by_splitter, columns)
         else:
-            self._enter(standings, columns)
+            self._enter(by_splitter, columns)
         if refine:
-            self._refine_leaders(standings)
+            self._refine_leaders(by_splitter)
 
-        kept = [self._worth_keeping(each, columns) for each in standings]
+        kept = [self._worth_keeping(each, columns) for each in by_splitter]
         found = [
             (splitter, split)
             for splitter, splits in zip(splitters, kept, strict=True)
@@ -67,7 +67,7 @@ class ColumnSearch:
         ]
         exact = iter(self.with_exact_counts(found))
         choices = []
-        for each, splits in zip(standings, kept, strict=True):
+        for each, splits in zip(by_splitter, kept, strict=True):
             ranking = self._ranked([next(exact) for _ in splits], columns)
             choices.append(Choice(each.splitter, ranking, each.skipped()))
         return choices
@@ -76,11 +76,11 @@ class ColumnSearch:
         """Return the splitters' splits, each counted again if a cut fell inside a cell."""
         cuts: dict[ColumnInNode, list[Ordinal]] = {}
         for splitter, split in found:
-            cuts.setdefault((split.column, splitter.node), []).extend(split.grouping.cuts)
+            cuts.setdefault((split.column, splitter.node_position), []).extend(split.grouping.cuts)
         recounted = self.counts.split_cells_at(cuts)
         exact = []
         for splitter, split in found:
-            if (split.column, splitter.node) in recounted:
+            if (split.column, splitter.node_position) in recounted:
                 histogram = self.histogram(split.column, splitter)
                 exact.append(splitter.assess(histogram, split.grouping))
             else:
@@ -90,40 +90,42 @@ class ColumnSearch:
     def _ranked(self, splits: Sequence[Candidate], columns: Sequence[Column]) -> list[Candidate]:
         return ranked(splits, columns, self.counts.options.ties)
 
-    def _worth_keeping(self, standings: Standings, columns: Sequence[Column]) -> list[Candidate]:
+    def _worth_keeping(self, best_splits: BestSplits, columns: Sequence[Column]) -> list[Candidate]:
         """Return every split at the root, for the model's ranking, and elsewhere only the best."""
         if self.counts.is_root:
-            return standings.candidates()
-        return self._ranked(standings.candidates(), columns)[:1]
+            return best_splits.candidates()
+        return self._ranked(best_splits.candidates(), columns)[:1]
 
-    def _enter(self, standings: Sequence[Standings], columns: Sequence[Column]) -> None:
-        """Count the columns in full, and enter each in all the standings."""
+    def _enter(self, by_splitter: Sequence[BestSplits], columns: Sequence[Column]) -> None:
+        """Count the columns in full, and enter each in every splitter's best splits."""
         self.counts.fetch(columns)
         counted = [column for column in columns if column in self.counts.by_column]
         given_cuts = {
-            (column, each.splitter.node): each.splitter.constraints.cuts[column]
-            for each in standings
+            (column, each.splitter.node_position): each.splitter.constraints.cuts[column]
+            for each in by_splitter
             for column in counted
             if column in each.splitter.constraints.cuts
         }
         self.counts.split_cells_at(given_cuts)
         for column in counted:
-            for each in standings:
+            for each in by_splitter:
                 each.enter(self.histogram(column, each.splitter))
 
-    def _enter_contenders(self, standings: Sequence[Standings], columns: Sequence[Column]) -> None:
+    def _enter_contenders(
+        self, by_splitter: Sequence[BestSplits], columns: Sequence[Column]
+    ) -> None:
         """Count and enter only the columns that a sample cannot prove to lose."""
         if self.screen is None:
             self.screen = Screen(self.counts, columns)
         screen = self.screen
         waiting = [column for column in columns if column not in self.counts.by_column]
-        self._enter(standings, [column for column in columns if column in self.counts.by_column])
+        self._enter(by_splitter, [column for column in columns if column in self.counts.by_column])
         waiting = [column for column in waiting if column not in self.counts.profile.skipped]
 
         # The first round goes by the sample's best gain. Only the true one can end the search.
         favourites = set()
         to_beat = {}
-        for each in standings:
+        for each in by_splitter:
             favourite, to_beat[each.splitter] = screen.favourite(each.splitter, waiting)
             favourites.add(favourite)
 
@@ -133,46 +135,48 @@ class ColumnSearch:
             return any(screen.can_reach(column, *each) for each in to_beat.items())
 
         while contenders := list(filter(contends, waiting)):
-            self._enter(standings, contenders)
+            self._enter(by_splitter, contenders)
             entered = set(contenders)
             waiting = [column for column in waiting if column not in entered]
-            to_beat = {each.splitter: each.best_gain() for each in standings}
+            to_beat = {each.splitter: each.best_gain() for each in by_splitter}
 
-    def _refine_leaders(self, standings: Sequence[Standings]) -> None:
+    def _refine_leaders(self, by_splitter: Sequence[BestSplits]) -> None:
         """Count the cells near the cuts of the columns that could win again, and cut them again."""
-        for done in range(max(each.splitter.refinement_rounds for each in standings)):
+        for done in range(max(each.splitter.refinement_rounds for each in by_splitter)):
             leaders: dict[ColumnInNode, list[_Leader]] = {}
-            for each in standings:
+            for each in by_splitter:
                 if done < each.splitter.refinement_rounds:
                     for split in self._leading_splits(each):
-                        place = split.column, each.splitter.node
-                        leaders.setdefault(place, []).append(_Leader(each, split))
+                        column_in_node = split.column, each.splitter.node_position
+                        leaders.setdefault(column_in_node, []).append(_Leader(each, split))
 
             refinements = {}
-            for place, sharing in leaders.items():
+            for column_in_node, sharing in leaders.items():
                 cuts = sorted({cut for leader in sharing for cut in leader.split.grouping.cuts})
-                refinement = cells_near_cuts(self.counts.at(place).histogram(), cuts)
+                refinement = cells_near_cuts(self.counts.at(column_in_node).histogram(), cuts)
                 if refinement is not None:
-                    refinements[place] = refinement
+                    refinements[column_in_node] = refinement
             if not refinements:
                 return
 
             self.counts.refine(refinements)
-            for place in refinements:
-                for each, split in leaders[place]:
+            for column_in_node in refinements:
+                for each, split in leaders[column_in_node]:
                     each.enter(self.histogram(split.column, each.splitter))
 
-    def _leading_splits(self, standings: Standings) -> list[Candidate]:
+    def _leading_splits(self, best_splits: BestSplits) -> list[Candidate]:
         """Return those of the best splits with cuts that finer cells could improve."""
-        splitter = standings.splitter
-        if not any(each[splitter.node].pooled.any() for each in self.counts.by_column.values()):
+        splitter = best_splits.splitter
+        if not any(
+            each[splitter.node_position].pooled.any() for each in self.counts.by_column.values()
+        ):
             return []
-        ranking = self._ranked(standings.candidates(), self.counts.profile.roles.features)
+        ranking = self._ranked(best_splits.candidates(), self.counts.profile.roles.features)
 
         def could_improve(split: Candidate) -> bool:
             if split.column in splitter.constraints.cuts:
                 return False
-            if not self.counts.at((split.column, splitter.node)).pooled.any():
+            if not self.counts.at((split.column, splitter.node_position)).pooled.any():
                 return False
             histogram = self.histogram(split.column, splitter)
             return splitter.needs_finer_cells(split, histogram, ranking[0].gain - split.gain)

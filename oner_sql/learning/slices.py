@@ -12,6 +12,7 @@ from oner_sql.splitting.histogram import Cells, cells_below, even_starts, merge_
 from oner_sql.splitting.methods import points
 from oner_sql.splitting.splitters.splitter import Splitter
 
+# Enough to show a shape in a plot, and few enough to save with the model.
 _SLICES = 40
 
 

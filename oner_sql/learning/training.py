@@ -92,11 +92,11 @@ class TrainingSet:
             _check_has_weight(learned[held_out])
             learned = learned.without(held_out)
         _check_has_weight(learned)
-        root = learned.total()
+        root_sums = learned.total()
         return self.predictor_type.criterion(
             self.target,
-            root=root,
-            node=root,
+            root_sums=root_sums,
+            node_sums=root_sums,
             scale=self.target_rows.scale,
             class_weight=self._class_weight(),
             target_range=self.target_rows.target_range,

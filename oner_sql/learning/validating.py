@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from oner_sql.learning import assembling, leaf_counts, remarks
+from oner_sql.learning.best_splits import Choice
 from oner_sql.learning.growing import grow_trees
 from oner_sql.learning.search import ColumnSearch
-from oner_sql.learning.standings import Choice
 from oner_sql.learning.training import TrainingSet
 from oner_sql.predictions.evaluation import Evaluation
 from oner_sql.predictions.predictor import TestedFold

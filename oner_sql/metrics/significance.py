@@ -1,9 +1,9 @@
 """Whether a split could be chance, given all the others that were tried.
 
-The evidence for some groups is the logarithm of their Bayes factor: how much likelier the data
-are if the groups differ than if the target was shuffled. Under a shuffle, the factor of fixed
-groups has a mean of at most 1, and so does the average over all the splits that a search could
-return. By Markov's inequality, the number of those splits over the factor is a valid p-value.
+The Bayes factor of some groups is how much likelier the data are if the groups differ than if the
+target was shuffled. Under a shuffle, the factor of fixed groups has a mean of at most 1, and so
+does the average over all the splits that a search could return. By Markov's inequality, the number
+of those splits over the factor is a valid p-value.
 """
 
 import math
@@ -12,8 +12,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from oner_sql.metrics.sums import MomentSums, Sums
+from oner_sql.metrics.tolerances import TINY
 from oner_sql.schema.ordinals import Array
 
+# The significance level: a split is beyond chance if its p-value is at most this.
 LEVEL = 0.05
 # The priors: how near a group's class shares are expected to be to the overall ones, in rows for
 # each class.
@@ -27,12 +29,13 @@ _LEAST_VALUES = 30
 _FEW_COPIES = 10
 # A second column is just the same if it has this share of the first one's values.
 _TWIN_SHARE = 0.9
-_TINY = 1e-300
+# A variance of at most this share of the squared mean is nothing but rounding.
+_CANCELLED = 1e-12
 
 
-def p_value(evidence: float, log_choices: float) -> float:
+def p_value(log_bayes_factor: float, log_choices: float) -> float:
     """Return the p-value of a split that was the best of exp(`log_choices`), to three digits."""
-    return float(f"{math.exp(min(log_choices - evidence, 0)):.3g}")
+    return float(f"{math.exp(min(log_choices - log_bayes_factor, 0)):.3g}")
 
 
 def log_cuttings(values: float, cuts: int) -> float:
@@ -42,18 +45,22 @@ def log_cuttings(values: float, cuts: int) -> float:
     return ways + math.log((cuts + 1) * max(cuts, 1))
 
 
-def evidence_for_classes(groups: Sums, row_weight: float = 1.0) -> float:
-    """Return the evidence that groups differ in their classes.
+def log_bayes_factor_for_classes(groups: Sums, row_weight: float = 1.0) -> float:
+    """Return the log Bayes factor for groups that differ in their classes.
 
     `row_weight` is the weight that counts as one observation.
     """
     weights = groups.weight
     per_weight = _observations(groups, row_weight) / np.where(weights > 0, weights, 1)
-    return evidence_in_counts(groups.weight_by_class * per_weight[:, None])
+    return log_bayes_factor_of_counts(groups.weight_by_class * per_weight[:, None])
 
 
-def evidence_in_counts(counts: Array) -> float:
-    """Return the evidence in counts by group and class, under Dirichlet priors."""
+# The name by which `storage.format_1` calls it.
+evidence_for_classes = log_bayes_factor_for_classes
+
+
+def log_bayes_factor_of_counts(counts: Array) -> float:
+    """Return the log Bayes factor of counts by group and class, under Dirichlet priors."""
     counts = counts[counts.sum(axis=1) > 0][:, counts.sum(axis=0) > 0]
     if min(counts.shape) < 2:
         return 0.0
@@ -75,8 +82,8 @@ def evidence_in_counts(counts: Array) -> float:
     return float(log_mean_chance + rest)
 
 
-def evidence_for_means(groups: MomentSums, row_weight: float, reach: float) -> float:
-    """Return the evidence that groups differ in their means, by Bennett's bound.
+def log_bayes_factor_for_means(groups: MomentSums, row_weight: float, reach: float) -> float:
+    """Return the log Bayes factor for groups that differ in their means, by Bennett's bound.
 
     No row's target may be further than `reach` from the overall mean.
     """
@@ -84,7 +91,7 @@ def evidence_for_means(groups: MomentSums, row_weight: float, reach: float) -> f
     mean = groups.deviations.sum() / weights.sum()
     variance = groups.squares.sum() / weights.sum() - mean**2
     is_filled = weights > 0
-    if variance <= 1e-12 * mean**2 or is_filled.sum() < 2:
+    if variance <= _CANCELLED * mean**2 or is_filled.sum() < 2:
         return 0.0
     rows = _observations(groups, row_weight)[is_filled]
     gaps = np.abs(groups.deviations[is_filled] / weights[is_filled] - mean) * reach / variance
@@ -136,6 +143,6 @@ def _is_twin(values: Sums, finest: Sums) -> bool:
 
 def _is_scattered(values: Sums) -> bool:
     """Return whether neighbouring values differ in their targets about as much as any two do."""
-    means = values.target_totals / np.maximum(values.weight[:, None], _TINY)
+    means = values.target_totals / np.maximum(values.weight[:, None], TINY)
     between_neighbours = (np.diff(means, axis=0) ** 2).mean(axis=0).sum()
     return bool(between_neighbours >= means.var(axis=0).sum())

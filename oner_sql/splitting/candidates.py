@@ -36,7 +36,7 @@ class Candidate:
     groups: Sums
     # By group: whether it is a rule. The others are fallbacks, for values without training rows.
     is_rule: Array
-    # What it gains over a leaf, less its charges.
+    # What it gains over a leaf, less its penalties.
     gain: float
     # How many distinct values there were to choose among, at most.
     values: int

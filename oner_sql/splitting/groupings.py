@@ -43,18 +43,18 @@ class _BaseGrouping(ABC):
         return histogram.sums.with_array(groups)
 
     def log_choices(self, groups: int, values: int) -> float:
-        """Return the log of the number of such groupings of so many values into ordinary groups."""
+        """Return the log of the ways to put so many values, and any missing ones, in groups."""
         if self.missing_joins is None:
             return self.log_choices_of_values(groups, values)
         return math.log(groups + 1) + self.log_choices_of_values(groups, values)
 
     @abstractmethod
     def log_choices_of_values(self, groups: int, values: int) -> float:
-        """Return the same, with no regard to where the missing values go."""
+        """Return the log of the ways to group so many values, leaving the missing ones aside."""
 
     @abstractmethod
     def within_range_of(self, histogram: Histogram) -> Self:
-        """Return the same grouping, in which values beyond the histogram's count as unseen."""
+        """Return a copy of this grouping in which values beyond the histogram's count as unseen."""
 
     @abstractmethod
     def _ordinary_and_unseen(self, histogram: Histogram) -> tuple[Array, Array]:

@@ -19,7 +19,8 @@ _SomeSums = TypeVar("_SomeSums", bound=Sums)
 class Histogram:
     """A histogram has the sums of one column's cells, in ascending order.
 
-    A cell is one value, or all the values from its `low` to its `high`.
+    A cell is one value, or all the values from its `low` to its `high`. A slot is a position in
+    `sums`: each cell has one, and so have each special value and the missing values.
     """
 
     column: Column
@@ -60,7 +61,7 @@ class Histogram:
 
 @dataclass(frozen=True)
 class Cells:
-    """These are the cells as a binning method sees them: in order, and none of them empty."""
+    """A binning method's input: a histogram's cells in order, without the empty ones."""
 
     kind: Kind
     low: Array

@@ -19,7 +19,7 @@ _RARE_CLASS = "it picks out a rare class almost perfectly"
 # A sample only says which columns to count in full, so it lets this many times the errors pass.
 _SAMPLE_SLACK = 3
 # The p-value that a sign needs, before allowing for the columns that were searched.
-_LEVEL = 0.001
+_P_VALUE_OF_A_SIGN = 0.001
 # One or two odd rows are no pattern, however well they match a class as small.
 _LEAST_ROWS_OF_A_PATTERN = 3
 
@@ -40,26 +40,33 @@ _LEAST_ROWS_IN_ONE_CLASS = 10
 _COMMON_CLASS = 0.6
 # Values pick out a rare class if their recall less their false positive rate is this near to 1.
 _SEPARATION_LEFT = 0.04
+# Each rare class takes a pass over the histogram, so only this many are checked.
 _MOST_RARE_CLASSES = 20
 
 # The share of a numeric target's variance that a leak leaves: by its presence, and by its values.
 _VARIANCE_LEFT_BY_PRESENCE = 0.1
 _VARIANCE_LEFT_BY_VALUES = 0.02
+# The checks on a number have no p-value, so they need this many rows instead.
 _LEAST_ROWS_OF_A_NUMBER = 30
+# Single rows would explain any target, so values are merged into runs of at least about this many
+# rows, and into at most so many runs.
 _ROWS_IN_A_RUN = 4
 _MOST_RUNS = 2_000
 # A copy orders the rows as the target does, but for this share of disagreement.
 _DISORDER = 0.05
 # Sums of squares that cancel to within this share hold nothing but rounding.
 _CANCELLED = 1e-11
+# A share, or a chance, that is exactly on its limit must pass in spite of this much rounding.
+_SHARE_ROUNDING = 1e-12
+_CHANCE_ROUNDING = 1e-9
 
 
 def is_near_perfect(accuracy: float, baseline: float) -> bool:
     """Return whether an accuracy is too good to be true, given that of the commonest class."""
     left = 1 - contingency.error_reduction(accuracy, baseline)
-    if left <= _ERRORS_LEFT + 1e-12:
+    if left <= _ERRORS_LEFT + _SHARE_ROUNDING:
         return True
-    return 1 - accuracy <= _FEW_ERRORS + 1e-12 and left <= _ERRORS_LEFT_IF_FEW
+    return 1 - accuracy <= _FEW_ERRORS + _SHARE_ROUNDING and left <= _ERRORS_LEFT_IF_FEW
 
 
 @dataclass(frozen=True)
@@ -109,7 +116,7 @@ class LeakChecks(ABC):
 
 
 class ClassLeakChecks(LeakChecks):
-    """These are the leak checks for a target with classes."""
+    """The checks for a column whose presence marks out a class, or whose values pick one out."""
 
     def _presence_tells(self, missing: Sums, present: Sums, totals: Sums) -> bool:
         for side in (missing, present):
@@ -139,8 +146,8 @@ class ClassLeakChecks(LeakChecks):
         table = against_rest(by_side, label)
         # Few columns have as many gaps as a class has rows, so an exact match is no search.
         is_exact = not table[0, 0] and not table[1, 1]
-        level = significance.LEVEL if is_exact else _LEVEL / self.columns
-        return _hypergeometric_chance(table) <= level * (1 + 1e-9)
+        most = significance.LEVEL if is_exact else _P_VALUE_OF_A_SIGN / self.columns
+        return _hypergeometric_chance(table) <= most * (1 + _CHANCE_ROUNDING)
 
     def by_values(self, histogram: Histogram) -> str | None:
         totals = histogram.sums.total()
@@ -165,7 +172,9 @@ class ClassLeakChecks(LeakChecks):
         rows = against_rest(histogram.sums.rows_by_class, label)
         table = np.stack([rows[is_marked].sum(axis=0), rows[~is_marked].sum(axis=0)])
         log_choices = min(log_choices, len(leads) * math.log(2)) + math.log(self.columns)
-        return significance.evidence_in_counts(table) - log_choices >= -math.log(_LEVEL)
+        return significance.log_bayes_factor_of_counts(table) - log_choices >= -math.log(
+            _P_VALUE_OF_A_SIGN
+        )
 
 
 def _slots_with_most_lead(histogram: Histogram, leads: Array) -> tuple[Array, float]:
@@ -193,7 +202,7 @@ def _hypergeometric_chance(table: Array) -> float:
 
 
 class NumberLeakChecks(LeakChecks):
-    """These are the leak checks for a numeric target."""
+    """The checks for a column that explains nearly all of a number's variance, or its order."""
 
     needs_fine_cells = True
 
@@ -225,10 +234,10 @@ class NumberLeakChecks(LeakChecks):
 
     def _is_in_order(self, single_rows: MomentSums) -> bool:
         """Return whether the target nearly always rises from one row to the next, or falls."""
-        steps = np.sign(np.diff(single_rows.deviations / single_rows.weight))
-        if len(steps) < _LEAST_ROWS_OF_A_NUMBER:
+        changes = np.sign(np.diff(single_rows.deviations / single_rows.weight))
+        if len(changes) < _LEAST_ROWS_OF_A_NUMBER:
             return False
-        return bool(abs(steps.mean()) >= 1 - _DISORDER * self.slack)
+        return bool(abs(changes.mean()) >= 1 - _DISORDER * self.slack)
 
 
 def _adjusted_r2(groups: MomentSums) -> float:

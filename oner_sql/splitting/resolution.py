@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oner_sql.metrics.sums import MomentSums
+from oner_sql.metrics.tolerances import TINY
 from oner_sql.schema.columns import Ordinal
 from oner_sql.schema.ordinals import Array
 from oner_sql.splitting.histogram import Histogram, cells_below
@@ -18,16 +19,15 @@ TOLERATED_LOSS_AT_CUTS = 2.5e-4
 _TOLERATED_LOSS_IN_A_CELL = 5e-5
 # Neighbouring cells differ if they are four standard errors apart.
 _LEAST_Z_SQUARED = 16
-# The best place inside a cell beats its edges by at most about this many standard deviations.
+# The best cut inside a cell beats its edges by at most about this many standard deviations.
 _CHANCE_DEVIATIONS = 2.5
-_TINY = 1e-300
 
 
 class CellRisks(NamedTuple):
     """Cell risks are the signs that a histogram's cells hide a cut that is worth making."""
 
-    # By cell and class: the cell's part in what the rules are to predict.
-    stakes: Array
+    # By cell and class: how much of the target the cell holds, as weight or as squared deviations.
+    contributions: Array
     # By cell: about how many of its rows one prediction gets wrong.
     errors: Array
     # By cell: whether its targets differ from those of both its neighbours.
@@ -42,7 +42,7 @@ def risks_for_classes(histogram: Histogram, table_rows: int) -> CellRisks:
     class_totals = histogram.sums.rows_by_class.sum(axis=0)
     table_errors = (1 - class_totals.max() / class_totals.sum()) * table_rows
     return CellRisks(
-        stakes=histogram.cells.weight_by_class,
+        contributions=histogram.cells.weight_by_class,
         errors=histogram.rows - rows.max(axis=1),
         is_unlike_neighbours=_mix_is_unlike_neighbours(rows),
         cut_penalty=cut_penalty(table_errors, int(np.count_nonzero(class_totals))),
@@ -53,7 +53,7 @@ def risks_for_numbers(histogram: Histogram, table_rows: int) -> CellRisks:
     """Return the cells' risks where the target is a number. Half of all rows count as errors."""
     cells = MomentSums.of(histogram.cells)
     return CellRisks(
-        stakes=cells.squares[:, None],
+        contributions=cells.squares[:, None],
         errors=histogram.rows / 2,
         is_unlike_neighbours=_mean_is_unlike_neighbours(cells),
         cut_penalty=math.sqrt(table_rows),
@@ -79,9 +79,9 @@ def _mix_is_unlike_neighbours(rows: Array) -> Array:
 
 
 def _mean_is_unlike_neighbours(cells: MomentSums) -> Array:
-    """Return which cells have a mean that neither neighbour has, as at a step."""
+    """Return which cells have a mean that neither neighbour has, as at a sharp edge."""
     rows = cells.rows
-    weights = np.maximum(cells.weight, _TINY)
+    weights = np.maximum(cells.weight, TINY)
     means = cells.deviations / weights
     variances = np.maximum(cells.squares / weights - means**2, 0)
     overall_mean = np.average(means, weights=weights)

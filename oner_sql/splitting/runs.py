@@ -14,6 +14,7 @@ from oner_sql.splitting.histogram import even_starts, sum_runs
 _BLOCKS = 96
 # The first and the last block are halved this many times, to find a rare group at either end.
 _TAIL_HALVINGS = 5
+# The search takes the square of its edges in time, so hints are thinned to this many.
 _MOST_HINTS = 200
 # The search for more runs stops after this many that bring nothing.
 _PATIENCE = 4
@@ -60,12 +61,12 @@ class RunSearch:
             return self._best_at_edges(np.arange(cells + 1))
         edges = self._block_edges(hints)
         starts = self._best_at_edges(edges)
-        moved = self._moved_to_best_places(starts)
+        moved = self._moved_to_best_positions(starts)
         if moved == starts:
             return starts
-        # A step inside a block took two cuts, and now needs one.
+        # A sharp change inside a block took two cuts, and now needs one.
         edges = np.unique(np.concatenate([edges, moved]))
-        return self._moved_to_best_places(self._best_at_edges(edges))
+        return self._moved_to_best_positions(self._best_at_edges(edges))
 
     def best_starts_among(self, allowed: Array) -> list[int]:
         """Return the best starts, where runs may begin only at the allowed cells."""
@@ -94,7 +95,7 @@ class RunSearch:
         return bool(sum_runs(self.rows, np.array(starts)).min() >= self.limits.min_rows)
 
     def net_gain(self, starts: Sequence[int]) -> float:
-        """Return what these runs gain over one run, less the charge for their rules."""
+        """Return what these runs gain over one run, less the penalty for their rules."""
         apart = self.scorer.score(sum_runs(self.statistics, np.array(starts))).sum()
         together = self.scorer.score(self.statistics.sum(axis=0))
         return self.scorer.net(float(apart - together), len(starts))
@@ -123,15 +124,15 @@ class RunSearch:
         return []
 
     def _best_start_between(self, first: int, end: int) -> int | None:
-        """Return the best place to cut one run in two, or None if the limits allow none."""
-        places = slice(first + 1, end)
-        scores = self._run_scores(first, places) + self._run_scores(places, end)
+        """Return the start that best cuts one run in two, or None if the limits allow none."""
+        starts = slice(first + 1, end)
+        scores = self._run_scores(first, starts) + self._run_scores(starts, end)
         if not np.isfinite(scores).any():
             return None
         return first + 1 + int(scores.argmax())
 
     def _block_edges(self, hints: Sequence[int]) -> Array:
-        """Return the places that are tried first, with 0 and the number of cells."""
+        """Return the starts that are tried first, with 0 and the number of cells."""
         rows_before = self._rows_before
         tail_rows = rows_before[-1] / _BLOCKS / 2.0 ** np.arange(1, _TAIL_HALVINGS + 1)
         edges = [
@@ -143,8 +144,8 @@ class RunSearch:
         ]
         return np.unique(np.concatenate(edges))
 
-    def _moved_to_best_places(self, starts: list[int]) -> list[int]:
-        """Return the starts with each, in turn, moved to its best place between its neighbours."""
+    def _moved_to_best_positions(self, starts: list[int]) -> list[int]:
+        """Return the starts with each, in turn, moved to the best cell between its neighbours."""
         edges = [0, *starts, len(self.rows)]
         for position in range(1, len(edges) - 1):
             best = self._best_start_between(edges[position - 1], edges[position + 1])

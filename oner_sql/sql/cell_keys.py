@@ -48,11 +48,11 @@ class Span:
     high: Ordinal
     grid: Grid | None = None
     # The only node whose rows it holds, where rows are counted by node.
-    node: int = 0
+    node_position: int = 0
 
 
 class _SpanBranch(NamedTuple):
-    """A span branch is the `WHEN test THEN key` for one span, with that span's highest value."""
+    """The `WHEN test THEN key` for one span, with that span's highest value."""
 
     test: Expression
     key: Expression
@@ -61,7 +61,7 @@ class _SpanBranch(NamedTuple):
 
 @dataclass(frozen=True)
 class CellKeyBuilder:
-    """A cell key builder writes the expressions that assign one column's values to cells."""
+    """Writes the expressions that assign one column's values to cells."""
 
     writer: Writer
     value: Expression

@@ -20,7 +20,7 @@ from oner_sql.sql.formulas import as_factor
 from oner_sql.sql.relations import Scan
 from oner_sql.sql.writer import Expression, Writer, any_of, case, count_rows, number, verbatim
 
-# These are names in `Statement.outputs`. The first four are spelled in the templates too.
+# Names in `Statement.outputs`. The first four are spelled in the templates too.
 REQUEST_COLUMN = "request"
 LABEL_COLUMN = "oner_label"
 FOLD_COLUMN = "oner_fold"
@@ -93,7 +93,7 @@ class Rows:
 
 
 class CellColumns(NamedTuple):
-    """The cell columns are the names under which a statement returns one request's cells."""
+    """The names under which a statement returns one request's cells."""
 
     key: str
     # The stem of the columns of each cell's lowest and highest value. None if the key is the value.
@@ -120,7 +120,7 @@ class Statement:
 
 @dataclass(frozen=True)
 class _CellExpressions:
-    """The cell expressions are the part of a statement that depends on its requests."""
+    """The part of a statement that depends on its requests."""
 
     cell_columns: list[CellColumns]
     # For each request, what is read from the source.
@@ -286,8 +286,8 @@ def _cell_key(writer: Writer, rows: Rows, request: Request, value: Expression) -
     if rows.node is None or not request.partial:
         return builder.key(request.special, request.spans, request.grid)
     branches: list[tuple[Expression, Expression]] = []
-    for node, spans in groupby(request.spans, key=lambda span: span.node):
-        is_in_node = exp.EQ(this=verbatim(f"r.{NODE_COLUMN}"), expression=number(node))
+    for position, spans in groupby(request.spans, key=lambda span: span.node_position):
+        is_in_node = exp.EQ(this=verbatim(f"r.{NODE_COLUMN}"), expression=number(position))
         branches.append((is_in_node, builder.key(request.special, tuple(spans), request.grid)))
     return case(branches)
 

@@ -1,4 +1,4 @@
-"""These expressions assign rows to folds, alike in every engine and in any row order."""
+"""Expressions that assign rows to folds, alike in every engine and in any row order."""
 
 import math
 from abc import ABC, abstractmethod
@@ -65,7 +65,7 @@ class FoldScheme(ABC):
 
 @dataclass(frozen=True)
 class KFoldScheme(FoldScheme):
-    """A k-fold scheme makes folds of equal size."""
+    """A k-fold scheme deals the rows out in turn, so that the folds have equal sizes."""
 
     @property
     def buckets(self) -> int:

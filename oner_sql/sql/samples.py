@@ -15,7 +15,8 @@ def sampled(
 ) -> Rows:
     """Return a sample that keeps a row with the chance of its weight over its class's step.
 
-    A row that is kept counts as the larger of the two. `kind` is that of the classes.
+    A step is the weight that one sampled row stands for. A row that is kept counts as the larger of
+    its weight and its step. `kind` is that of the classes.
     """
     usual = max(steps.values())
     denser = {label: writer.double(step) for label, step in steps.items() if step < usual}
@@ -31,7 +32,7 @@ def sampled(
 def with_numbered_classes(
     writer: Writer, rows: Rows, kind: Kind, classes: Sequence[Ordinal]
 ) -> Rows:
-    """Return the same rows, each labelled with its class's position in place of the class."""
+    """Return `rows` with each labelled with its class's position in place of the class."""
     numbers = {label: number(position) for position, label in enumerate(classes)}
     return replace(rows, label=_by_class(writer, rows, kind, numbers, None))
 

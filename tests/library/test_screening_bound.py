@@ -65,7 +65,7 @@ class Case:
     sums: Callable
 
     def true_gain(self, column, shape):
-        """Return the most that any split of that shape gains in the table, before any charge."""
+        """Return the most that any split of that shape gains in the table, before any penalty."""
         values = COLUMNS[column]
         in_two = [values < cut for cut in range(1, VALUES)]
         groupings = in_two if shape == "binary" else [values]
@@ -84,7 +84,7 @@ class Case:
         """Return the column's bound in each of many samples."""
         criterion, values = self.at_root(), np.arange(VALUES)
         limits = CutLimits(most=1, is_binary=True) if shape == "binary" else CutLimits(most=None)
-        spread = bounds.spread_for(STEP, RISK)
+        risk_term = bounds.risk_term_for(STEP, RISK)
         # By value and target. The last slot, for missing values, is empty.
         table = np.bincount(2 * COLUMNS[column] + TARGET, minlength=2 * VALUES + 2).reshape(-1, 2)
         random, found = np.random.default_rng(1), []
@@ -92,7 +92,7 @@ class Case:
             sums = self.sums(random.binomial(table, 1 / STEP).astype(float), STEP)
             is_ordered = shape != "levels"
             sample = Histogram(Column(column, Kind.INTEGER), is_ordered, values, values, (), sums)
-            found.append(criterion.gain_bound(sample, sample, limits, spread))
+            found.append(criterion.gain_bound(sample, sample, limits, risk_term))
         return np.array(found)
 
 
@@ -116,7 +116,7 @@ def test_the_bound_covers_the_true_gain_as_often_as_the_risk_says(name, shape, c
     case = CASES[name]
     true_gain = case.true_gain(column, shape)
     if (name, shape) == ("accuracy", "intervals"):
-        # This bound is on the gain net of charges, and the best intervals here take one cut.
+        # This bound is on the gain net of penalties, and the best intervals here take one cut.
         true_gain -= case.at_root().penalty
     assert np.mean(case.bounds(column, shape) >= true_gain) >= 1 - RISK
 

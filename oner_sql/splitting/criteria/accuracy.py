@@ -26,11 +26,16 @@ _LEAST_SHARE_OF_PENALTY = 1 / 3
 _TRUSTED_LEVELS = 20
 # A column that removes this share of the errors may be a leak.
 _ERRORS_REMOVED_BY_A_LEAK = 0.75
+# A level without weight gets this variance, so that it can be divided by.
+_LEAST_VARIANCE = 1e-9
+# The penalty for levels is rounded, so that the order of adding decides no tie.
+_PENALTY_DECIMALS = 6
 
 
 class Accuracy(ClassCriterion):
     """Accuracy scores a group by its heaviest class. Its statistics are the weighted counts."""
 
+    # The cost of coarse cells is only an estimate, so columns well behind the best get a chance.
     refinement_reach = 4
 
     def statistics(self, sums: Sums) -> Array:
@@ -40,20 +45,20 @@ class Accuracy(ClassCriterion):
         return np.asarray(statistics.max(axis=-1))
 
     def predict(self, sums: Sums) -> Value:
-        if np.array_equal(sums.array, self.node.array):
+        if np.array_equal(sums.array, self.node_sums.array):
             return self.target.classes[self.majority]
         return self.target.classes[int(self.statistics(sums).argmax())]
 
     @cached_property
     def _total(self) -> float:
-        return float(self.statistics(self.node).sum())
+        return float(self.statistics(self.node_sums).sum())
 
     @property
     def loss(self) -> float:
         return self._total - self.leaf_score
 
     def ranking_score(self, gain: float) -> float:
-        """Return the accuracy that is left after the charges."""
+        """Return the accuracy that is left after the penalties."""
         return (self.leaf_score + gain) / self._total
 
     @cached_property
@@ -61,19 +66,19 @@ class Accuracy(ClassCriterion):
         return self.recast(Entropy)
 
     def balanced_alternative(self) -> Self | None:
-        if self.class_weight is None and are_uneven(self.node.weight_by_class):
+        if self.class_weight is None and are_uneven(self.node_sums.weight_by_class):
             return replace(self, class_weight="balanced")
         return None
 
-    # Charges
+    # Penalties
 
     @cached_property
     def penalty(self) -> float:
-        """The gain that an extra rule must beat. Nodes with few errors are charged less."""
-        classes = int(np.count_nonzero(self.root.weight_by_class))
+        """The gain that an extra rule must beat. It is lower in a node with few errors."""
+        classes = int(np.count_nonzero(self.root_sums.weight_by_class))
         noise = self.scale.typical / self.scale.unit
-        of_table = optimal.cut_penalty(self._errors(self.root), classes, noise)
-        errors = self._errors(self.node)
+        of_table = optimal.cut_penalty(self._errors(self.root_sums), classes, noise)
+        errors = self._errors(self.node_sums)
         as_own_table = optimal.cut_penalty(errors, classes, noise)
         standard_error = optimal.on_grid(1 + math.sqrt(errors * noise / 2))
         least = optimal.on_grid(of_table * _LEAST_SHARE_OF_PENALTY)
@@ -83,16 +88,18 @@ class Accuracy(ClassCriterion):
         counts = self.statistics(sums)
         return float(counts.sum() - counts.max())
 
-    def level_charge(self, statistics: Array, sets: int) -> float:
+    def level_penalty(self, statistics: Array, sets: int) -> float:
         """Return Stein's estimate of what picking each level's likelier class gains by chance."""
         if sets < 2:
             return 0.0
         second, first = np.sort(statistics, axis=1)[:, -2:].T
-        variance = np.maximum(first + second, 1e-9) * self.scale.typical / self.scale.unit
+        variance = (
+            np.maximum(first + second, _LEAST_VARIANCE) * self.scale.typical / self.scale.unit
+        )
         deviation = np.sqrt(variance)
         z = (first - second) / deviation
         optimism = deviation * np.exp(-(z**2) / 2) * math.sqrt(2 / math.pi)
-        return round(float(optimism.sum()) * (1 - sets / len(statistics)), 6)
+        return round(float(optimism.sum()) * (1 - sets / len(statistics)), _PENALTY_DECIMALS)
 
     def net_of_only_split(self, gain: float, histogram: Histogram, groups: Sums) -> float:
         """Return OneR's own net gain, in which levels and missing values get a rule for free."""
@@ -170,40 +177,40 @@ class Accuracy(ClassCriterion):
 
     # Large tables
 
-    def counts_at_stake(self, sums: Sums) -> Array:
+    def counts_for_refinement(self, sums: Sums) -> Array:
         return self.statistics(sums)
 
     @property
     def gain_of_a_leak(self) -> float:
         return _ERRORS_REMOVED_BY_A_LEAK * self.loss
 
-    def estimate_gain(self, coarse: Histogram, limits: CutLimits, spread: float) -> GainEstimate:
+    def estimate_gain(self, coarse: Histogram, limits: CutLimits, risk_term: float) -> GainEstimate:
         counts = self.statistics(coarse.sums)
         gain = float(self.score(counts).sum() - counts[:, self._leaf_class].sum())
-        return GainEstimate(gain, float(self._bounds_by_tilt(counts, spread).min()))
+        return GainEstimate(gain, float(self._bounds_by_tilt(counts, risk_term).min()))
 
     def gain_bound(
-        self, fine: Histogram, coarse: Histogram, limits: CutLimits, spread: float
+        self, fine: Histogram, coarse: Histogram, limits: CutLimits, risk_term: float
     ) -> float:
-        by_tilt = self._bounds_by_tilt(self.statistics(coarse.sums), spread)
+        by_tilt = self._bounds_by_tilt(self.statistics(coarse.sums), risk_term)
         tilt = bounds.TILTS[int(by_tilt.argmin())]
         counts = self.statistics(fine.sums)
         (gains,) = bounds.tilted_gains(counts, self._leaf_class, np.array([tilt]))
         # Ordered cells pay for each change of class. Every other slot takes its best for free.
         ordered = len(fine.low) if fine.ordered else 0
-        bound = float(gains[ordered:].max(axis=1).sum()) + spread / tilt
+        bound = float(gains[ordered:].max(axis=1).sum()) + risk_term / tilt
         if ordered:
             bound += optimal.best_score(gains[:ordered], self.penalty)
-            bound += self.penalty * limits.uncharged
+            bound += self.penalty * limits.free_cuts
         return bound
 
     @cached_property
     def _leaf_class(self) -> int:
         """The class whose count is the node's `leaf_score`, which gains are measured from."""
-        return int(self.statistics(self.node).argmax())
+        return int(self.statistics(self.node_sums).argmax())
 
-    def _bounds_by_tilt(self, counts: Array, spread: float) -> Array:
+    def _bounds_by_tilt(self, counts: Array, risk_term: float) -> Array:
         """Return the bound at each tilt, if every slot could have a rule for free."""
         tilts = np.array(bounds.TILTS)
         gains = bounds.tilted_gains(counts, self._leaf_class, tilts)
-        return np.asarray(gains.max(axis=2).sum(axis=1) + spread / tilts)
+        return np.asarray(gains.max(axis=2).sum(axis=1) + risk_term / tilts)

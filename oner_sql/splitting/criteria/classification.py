@@ -29,12 +29,12 @@ class ClassCriterion(Criterion):
         if self.class_weight is None and not ClassSums.of(sums).is_weighted:
             return sums.rows_by_class
         # On a binary grid, sums are exact, and the order in which the engine added is forgotten.
-        step = self._grid_step
-        return np.asarray(np.round(sums.weight_by_class * self.rows_per_weight / step) * step)
+        spacing = self._grid_spacing
+        return np.asarray(np.round(sums.weight_by_class * self.rows_per_weight / spacing) * spacing)
 
     @cached_property
-    def _grid_step(self) -> float:
-        total = float(self.root.weight_by_class @ self.rows_per_weight)
+    def _grid_spacing(self) -> float:
+        total = float(self.root_sums.weight_by_class @ self.rows_per_weight)
         return 2.0 ** (math.frexp(total)[1] - _COUNT_BITS)
 
     @cached_property
@@ -43,16 +43,18 @@ class ClassCriterion(Criterion):
 
         At the root, balanced classes are all as heavy, so the commonest wins there.
         """
-        if self.class_weight == "balanced" and np.array_equal(self.node.array, self.root.array):
-            return int(self.node.weight_by_class.argmax())
-        return int(self.weighted_counts(self.node).argmax())
+        if self.class_weight == "balanced" and np.array_equal(
+            self.node_sums.array, self.root_sums.array
+        ):
+            return int(self.node_sums.weight_by_class.argmax())
+        return int(self.weighted_counts(self.node_sums).argmax())
 
     @staticmethod
     def cell_risks(histogram: Histogram, table_rows: int) -> resolution.CellRisks:
         return resolution.risks_for_classes(histogram, table_rows)
 
     def log_bayes_factor(self, groups: Sums, row_weight: float) -> float:
-        return significance.evidence_for_classes(groups, row_weight)
+        return significance.log_bayes_factor_for_classes(groups, row_weight)
 
     def ranking_figures(self, groups: Sums) -> RankingFigures:
         """Return how well the groups do if each predicts its heaviest class."""

@@ -27,6 +27,9 @@ if TYPE_CHECKING:
 
 _Other = TypeVar("_Other", bound="Criterion")
 
+# A ranking's scores are rounded, so that every engine gives the same ones.
+_SCORE_DECIMALS = 6
+
 # Figures for a column's line in a ranking, by the names of the fields of `Ranked`.
 RankingFigures: TypeAlias = Mapping[str, Any]
 
@@ -46,7 +49,7 @@ class Criterion(ABC):
     It turns sums into statistics, which add, and gives each group's statistics a score. A split's
     gain is the total of its groups' scores, less the score of the node as one leaf.
 
-    To write one, start from `Likelihood`, which has the searches, the charges and the bounds.
+    To write one, start from `Likelihood`, which has the searches, the penalties and the bounds.
     """
 
     # The limit on rules where the user gives none.
@@ -60,8 +63,8 @@ class Criterion(ABC):
 
     target: Target
     # The sums of all the rows that the tree is learned from, and of those in this node.
-    root: Sums
-    node: Sums
+    root_sums: Sums
+    node_sums: Sums
     scale: WeightScale
     # One weight for each class, "balanced", or None.
     class_weight: tuple[float, ...] | str | None = None
@@ -89,7 +92,7 @@ class Criterion(ABC):
     @cached_property
     def leaf_score(self) -> float:
         """The score of the node if it is not split."""
-        return float(self.score(self.statistics(self.node)))
+        return float(self.score(self.statistics(self.node_sums)))
 
     def leaf_stats(self, sums: Sums) -> Stats:
         """Return one group's sums as a leaf keeps them."""
@@ -103,7 +106,7 @@ class Criterion(ABC):
     @cached_property
     def class_weights(self) -> Array:
         """What each class's weight is multiplied by."""
-        weights = self.root.weight_by_class
+        weights = self.root_sums.weight_by_class
         if self.class_weight is None:
             return np.ones(len(weights))
         if self.class_weight != "balanced":
@@ -120,7 +123,7 @@ class Criterion(ABC):
         """
         return np.asarray(self.class_weights / (self.class_weights.max() * self.scale.unit))
 
-    # Charges
+    # Penalties
 
     @property
     @abstractmethod
@@ -128,15 +131,15 @@ class Criterion(ABC):
         """The gain that an extra rule must beat."""
 
     @abstractmethod
-    def level_charge(self, statistics: Array, sets: int) -> float:
+    def level_penalty(self, statistics: Array, sets: int) -> float:
         """Return what sorting levels with these statistics into so many sets gains by chance."""
 
     def net(self, gain: float, extra_rules: int) -> float:
-        """Return a gain less the charge for so many rules beyond the first."""
+        """Return a gain less the penalty for so many rules beyond the first."""
         return gain - self.penalty * extra_rules
 
     def net_of_split(self, gain: float, histogram: Histogram, groups: Sums) -> float:
-        """Return a split's gain less the charges for its rules, and for sorting any levels.
+        """Return a split's gain less the penalties for its rules, and for sorting any levels.
 
         The rules of special values are free, as the user asked for them.
         """
@@ -146,10 +149,10 @@ class Criterion(ABC):
         if histogram.ordered:
             return gain
         levels = self.statistics(histogram.cells[histogram.rows > 0])
-        return gain - self.level_charge(levels, len(chosen[:MISSING]))
+        return gain - self.level_penalty(levels, len(chosen[:MISSING]))
 
     def net_of_only_split(self, gain: float, histogram: Histogram, groups: Sums) -> float:
-        """Return the same for a split that is the whole model."""
+        """Return the gain less the penalties of a split that is the whole model."""
         return self.net_of_split(gain, histogram, groups)
 
     # Searches
@@ -165,7 +168,7 @@ class Criterion(ABC):
             histogram.high[filled],
             self.statistics(sums[filled]),
             size[filled],
-            classes=int(np.count_nonzero(self.statistics(self.node))),
+            classes=int(np.count_nonzero(self.statistics(self.node_sums))),
             has_missing=bool(histogram.missing.weight_by_class.any()),
         )
         return cells, histogram.rows[filled]
@@ -189,21 +192,21 @@ class Criterion(ABC):
     def cell_risks(histogram: Histogram, table_rows: int) -> CellRisks:
         """Return the signs that a histogram's cells hide a cut, and so should be counted again."""
 
-    def counts_at_stake(self, sums: Sums) -> Array:
+    def counts_for_refinement(self, sums: Sums) -> Array:
         """Return, by group and class, the counts in which the cost of coarse cells is measured."""
         return sums.rows_by_class
 
     @abstractmethod
-    def estimate_gain(self, coarse: Histogram, limits: CutLimits, spread: float) -> GainEstimate:
+    def estimate_gain(self, coarse: Histogram, limits: CutLimits, risk_term: float) -> GainEstimate:
         """Return a quick estimate of a column's gain, from a sample's histogram of a few cells."""
 
     @abstractmethod
     def gain_bound(
-        self, fine: Histogram, coarse: Histogram, limits: CutLimits, spread: float
+        self, fine: Histogram, coarse: Histogram, limits: CutLimits, risk_term: float
     ) -> float:
         """Return the most that a column can gain in the whole node, from a sample's histograms.
 
-        `splitting.bounds` explains the spread, which sets the risk that this is wrong.
+        `splitting.bounds` explains the risk term, which sets the risk that this is wrong.
         """
 
     @property
@@ -215,18 +218,18 @@ class Criterion(ABC):
 
     @abstractmethod
     def log_bayes_factor(self, groups: Sums, row_weight: float) -> float:
-        """Return the evidence that the groups differ. `row_weight` counts as one observation."""
+        """Return the log Bayes factor for groups that differ. `row_weight` is one observation."""
 
     def ranking_score(self, gain: float) -> float:
         """Return a net gain as the share that a ranking shows."""
-        return round(gain / self.loss, 6) if self.loss else 0.0
+        return round(gain / self.loss, _SCORE_DECIMALS) if self.loss else 0.0
 
     @abstractmethod
     def ranking_figures(self, groups: Sums) -> RankingFigures:
         """Return the figures of a split with these groups."""
 
     def estimated_figures(self, groups: Sums, table_rows: float) -> RankingFigures:
-        """Return the same for a table of so many rows, where the groups are those of a sample."""
+        """Return a split's figures in a table of so many rows, from its groups in a sample."""
         return self.ranking_figures(groups)
 
     # Related criteria
@@ -236,15 +239,17 @@ class Criterion(ABC):
     def likelihood(self) -> "Likelihood":
         """The criterion that chooses this node's binary split, and that orders its groups."""
 
-    def for_child(self, node: Sums) -> Self:
-        """Return the same criterion in another node of the tree."""
-        return replace(self, node=node)
+    def for_child(self, node_sums: Sums) -> Self:
+        """Return this criterion for another node of the tree."""
+        return replace(self, node_sums=node_sums)
 
     def for_own_table(self, rows: Sums) -> Self:
         """Return the criterion for some rows as a table of their own, with these class weights."""
         if self.class_weight is None:
-            return replace(self, root=rows, node=rows)
-        return replace(self, root=rows, node=rows, class_weight=tuple(self.class_weights.tolist()))
+            return replace(self, root_sums=rows, node_sums=rows)
+        return replace(
+            self, root_sums=rows, node_sums=rows, class_weight=tuple(self.class_weights.tolist())
+        )
 
     def for_bins(self) -> Self:
         """Return the criterion for one column's bins, which compete with no other column's."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from oner_sql.metrics.contingency import total_entropy
 from oner_sql.metrics.sums import Sums, against_rest
+from oner_sql.metrics.tolerances import TINY
 from oner_sql.rules.stats import tidy
 from oner_sql.schema.ordinals import Array
 from oner_sql.splitting import bounds
@@ -14,8 +15,8 @@ from oner_sql.splitting.criteria.likelihood import Likelihood, order_by
 
 # A level's class shares are shrunk towards the node's by this many rows.
 _PRIOR_ROWS = 2
+# Each order of the levels takes a search, so only this many classes give one.
 _CLASSES_TO_SORT_BY = 4
-_TINY = 1e-300
 
 
 class Entropy(ClassCriterion, Likelihood):
@@ -36,27 +37,27 @@ class Entropy(ClassCriterion, Likelihood):
 
     @cached_property
     def loss(self) -> float:
-        return tidy(float(self.group_losses(self.node)))
+        return tidy(float(self.group_losses(self.node_sums)))
 
     @cached_property
     def table_nats(self) -> float:
-        return tidy(float(self.group_losses(self.root)))
+        return tidy(float(self.group_losses(self.root_sums)))
 
     @cached_property
     def penalty(self) -> float:
-        classes = int(np.count_nonzero(self.statistics(self.node)))
+        classes = int(np.count_nonzero(self.statistics(self.node_sums)))
         degrees_of_freedom = max(classes - 1, 1)
-        return self.nats_per_rule * degrees_of_freedom
+        return self.penalty_in_nats * degrees_of_freedom
 
-    def level_charge(self, statistics: Array, sets: int) -> float:
-        return self.nats_for_levels(len(statistics), sets)
+    def level_penalty(self, statistics: Array, sets: int) -> float:
+        return self.level_penalty_in_nats(len(statistics), sets)
 
     def sort_keys(self, statistics: Array) -> list[Array]:
         """Return the share of one of two classes. With more classes no order is sure to be best.
 
         The keys are then the shares of the largest classes, and each level's likeliest class.
         """
-        overall = statistics.sum(axis=0) / max(statistics.sum(), _TINY)
+        overall = statistics.sum(axis=0) / max(statistics.sum(), TINY)
         sizes = statistics.sum(axis=1, keepdims=True)
         shares = (statistics + _PRIOR_ROWS * overall) / (sizes + _PRIOR_ROWS)
         largest_first = order_by(-overall)[: np.count_nonzero(overall)]
@@ -67,19 +68,19 @@ class Entropy(ClassCriterion, Likelihood):
 
     def trend(self, statistics: Array) -> tuple[Array, Array]:
         weight = statistics.sum(axis=-1)
-        return statistics[..., -1] / np.maximum(weight, _TINY), weight
+        return statistics[..., -1] / np.maximum(weight, TINY), weight
 
     def gain_in_sample(self, statistics: Array) -> float:
         return float(self.score(statistics).sum() - self.score(statistics.sum(axis=0)))
 
-    def bound_from_sample(self, sample_gain: float, sample: Sums, spread: float) -> float:
+    def bound_from_sample(self, sample_gain: float, sample: Sums, risk_term: float) -> float:
         in_sample = self.statistics(sample).sum(axis=0)
-        in_node = self.statistics(self.node)
+        in_node = self.statistics(self.node_sums)
         is_present = in_node > 0
         shares = in_node[is_present] / in_node.sum()
         # The true gain is from the node's shares, which suit the sample less well than its own.
         misfit = -float(in_sample[is_present] @ np.log(shares)) - float(total_entropy(in_sample))
-        return bounds.entropy_bound(sample_gain + misfit, float(shares.min()), spread)
+        return bounds.entropy_bound(sample_gain + misfit, float(shares.min()), risk_term)
 
 
 class BinaryEntropy(Entropy):

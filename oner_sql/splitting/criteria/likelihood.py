@@ -11,8 +11,8 @@ import numpy as np
 from oner_sql.metrics.sums import Sums
 from oner_sql.schema.ordinals import Array
 from oner_sql.splitting.bounds import CutLimits, GainEstimate
-from oner_sql.splitting.criteria.charges import FOR_BINS, FOR_RULES, Charges
 from oner_sql.splitting.criteria.criterion import Criterion
+from oner_sql.splitting.criteria.penalties import FOR_BINS, FOR_RULES, Penalties
 from oner_sql.splitting.histogram import Histogram, even_starts, merge_runs
 from oner_sql.splitting.runs import GroupLimits, RunSearch
 
@@ -21,6 +21,8 @@ _LARGEST_COUNT = 10
 # Scores keep this many binary digits of the node's loss, and sort keys this many decimals.
 _SCORE_BITS = 32
 _KEY_DECIMALS = 9
+# A smaller loss counts as this, so that the spacing of the scores' grid does not underflow.
+_LEAST_LOSS = 1e-280
 # For a bound, a sample's cells are merged into about this many runs.
 _RUNS_OF_A_SAMPLE = 400
 
@@ -31,7 +33,7 @@ def order_by(key: Array) -> Array:
 
 
 class _SampleGain(NamedTuple):
-    """This is what some groups gain in a sample, and the most that any split could add there."""
+    """The gain of some groups in a sample, and the most that any split could add there."""
 
     gain: float
     slack: float
@@ -41,10 +43,10 @@ class _SampleGain(NamedTuple):
 class Likelihood(Criterion):
     """A likelihood is a criterion under which groups can be put in order, by a rate or a mean."""
 
-    # Such a criterion can always gain a little from one more rule.
+    # A likelihood can always gain a little from one more rule.
     default_max_rules: ClassVar[int | None] = 8
 
-    charges: Charges = FOR_RULES
+    penalties: Penalties = FOR_RULES
 
     @abstractmethod
     def sort_keys(self, statistics: Array) -> list[Array]:
@@ -68,7 +70,7 @@ class Likelihood(Criterion):
         """Return what the groups of a sample gain over one leaf."""
 
     @abstractmethod
-    def bound_from_sample(self, sample_gain: float, sample: Sums, spread: float) -> float:
+    def bound_from_sample(self, sample_gain: float, sample: Sums, risk_term: float) -> float:
         """Return the most that a split gains in the node, if it gains no more in the sample."""
 
     @property
@@ -77,23 +79,24 @@ class Likelihood(Criterion):
 
     def rounded(self, scores: Array) -> Array:
         """Return scores on a binary grid, so that the engine's order of adding decides no tie."""
-        step = 2.0 ** (math.frexp(max(self.loss, 1e-280))[1] - _SCORE_BITS)
-        return np.asarray(np.rint(scores / step) * step)
+        spacing = 2.0 ** (math.frexp(max(self.loss, _LEAST_LOSS))[1] - _SCORE_BITS)
+        return np.asarray(np.rint(scores / spacing) * spacing)
 
-    # Charges
+    # Penalties
 
     def for_bins(self) -> Self:
-        return replace(self, charges=FOR_BINS)
+        return replace(self, penalties=FOR_BINS)
 
     @cached_property
-    def nats_per_rule(self) -> float:
-        return self.charges.nats_per_rule(float(self.root.rows), self.table_nats, self._noise)
+    def penalty_in_nats(self) -> float:
+        """The penalty for an extra rule, before it is turned into the unit of the score."""
+        return self.penalties.per_rule(float(self.root_sums.rows), self.table_nats, self._noise)
 
-    def nats_for_levels(self, levels: int, sets: int) -> float:
-        """Return Akaike's charge for the levels whose place in a set was learned."""
+    def level_penalty_in_nats(self, levels: int, sets: int) -> float:
+        """Return Akaike's penalty for the levels that were sorted into sets."""
         if sets < 2:
             return 0.0
-        per_level = min(self._noise, self.nats_per_rule) * self.charges.nats_per_level
+        per_level = min(self._noise, self.penalty_in_nats) * self.penalties.per_level
         return per_level * (levels - sets)
 
     @cached_property
@@ -111,7 +114,7 @@ class Likelihood(Criterion):
         found = [self._runs_of_levels(key, statistics, rows, limits) for key in keys]
         net_gain, sets = max(found, key=lambda each: each[0])
         may_be_one_set = limits.fewest < 2
-        if may_be_one_set and net_gain <= self.level_charge(statistics, int(sets.max()) + 1):
+        if may_be_one_set and net_gain <= self.level_penalty(statistics, int(sets.max()) + 1):
             return np.zeros_like(sets)
         return sets
 
@@ -126,15 +129,15 @@ class Likelihood(Criterion):
 
     # Screening
 
-    def estimate_gain(self, coarse: Histogram, limits: CutLimits, spread: float) -> GainEstimate:
+    def estimate_gain(self, coarse: Histogram, limits: CutLimits, risk_term: float) -> GainEstimate:
         gain, slack = self._best_in_sample(coarse, limits)
-        return GainEstimate(gain, self.bound_from_sample(gain + slack, coarse.sums, spread))
+        return GainEstimate(gain, self.bound_from_sample(gain + slack, coarse.sums, risk_term))
 
     def gain_bound(
-        self, fine: Histogram, coarse: Histogram, limits: CutLimits, spread: float
+        self, fine: Histogram, coarse: Histogram, limits: CutLimits, risk_term: float
     ) -> float:
         gain, slack = self._best_in_sample(fine, limits)
-        return self.bound_from_sample(gain + slack, fine.sums, spread)
+        return self.bound_from_sample(gain + slack, fine.sums, risk_term)
 
     def _best_in_sample(self, histogram: Histogram, limits: CutLimits) -> _SampleGain:
         """Return a gain and a slack whose sum no split within the limits beats in the sample."""

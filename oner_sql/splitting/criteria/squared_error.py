@@ -8,6 +8,7 @@ import numpy as np
 
 from oner_sql.metrics import significance
 from oner_sql.metrics.sums import MomentSums, Sums
+from oner_sql.metrics.tolerances import TINY
 from oner_sql.rules.stats import tidy
 from oner_sql.schema.ordinals import Array
 from oner_sql.splitting import bounds, resolution
@@ -22,10 +23,12 @@ _PRIOR_ROWS = 2
 _CANCELLED = 1e-11
 # A group with less than this share of the node's weight has none but for rounding.
 _NO_WEIGHT = 1e-12
-# Even perfect rules are taken to leave this share of the loss, so that they are charged something.
+# Even perfect rules are taken to leave this share of the loss, so that they have a penalty.
 _LEAST_LOSS_LEFT = 1e-7
+# A penalty's exponent is capped, so that it cannot overflow in a node of very little weight.
 _LARGEST_EXPONENT = 50
-_TINY = 1e-300
+# The loss keeps this many significant digits, so that the engine's order of adding is forgotten.
+_LOSS_DIGITS = 7
 
 
 class SquaredError(Likelihood):
@@ -41,12 +44,12 @@ class SquaredError(Likelihood):
     @cached_property
     def _mean_deviation(self) -> float:
         """The node's mean, less the centre that deviations are counted from."""
-        return float(MomentSums.of(self.node).deviations / self.node.weight)
+        return float(MomentSums.of(self.node_sums).deviations / self.node_sums.weight)
 
     @cached_property
     def _size(self) -> float:
         """The node's weight, in rows."""
-        return tidy(float(self.node.weight / self.scale.unit))
+        return tidy(float(self.node_sums.weight / self.scale.unit))
 
     @cached_property
     def _largest_deviation(self) -> float:
@@ -72,10 +75,10 @@ class SquaredError(Likelihood):
 
     @cached_property
     def loss(self) -> float:
-        node = MomentSums.of(self.node)
-        about_the_mean = float(node.squares - node.deviations * self._mean_deviation)
-        if about_the_mean > _CANCELLED * node.squares:
-            return float(f"{about_the_mean / self.scale.unit:.7g}")
+        moments = MomentSums.of(self.node_sums)
+        about_the_mean = float(moments.squares - moments.deviations * self._mean_deviation)
+        if about_the_mean > _CANCELLED * moments.squares:
+            return float(f"{about_the_mean / self.scale.unit:.{_LOSS_DIGITS}g}")
         return 0.0
 
     def group_losses(self, groups: Sums) -> Array:
@@ -90,25 +93,25 @@ class SquaredError(Likelihood):
 
     def trend(self, statistics: Array) -> tuple[Array, Array]:
         deviations, weight = statistics[..., 0], statistics[..., 1]
-        return deviations / np.maximum(weight, _TINY), weight
+        return deviations / np.maximum(weight, TINY), weight
 
-    # Charges. The log-likelihood is minus half the rows times the logarithm of the squared error,
-    # so a charge in nats is a factor on the error that is left.
+    # Penalties. The log-likelihood is minus half the rows times the logarithm of the squared error,
+    # so a penalty in nats is a factor on the error that is left.
 
     @property
     def table_nats(self) -> float:
-        return tidy(float(self.root.weight / self.scale.unit / 2))
+        return tidy(float(self.root_sums.weight / self.scale.unit / 2))
 
     @property
     def penalty(self) -> float:
-        return -self.loss * math.expm1(-2 * self.nats_per_rule / self._size)
+        return -self.loss * math.expm1(-2 * self.penalty_in_nats / self._size)
 
     def net(self, gain: float, extra_rules: int) -> float:
         left = max(self.loss - gain, _LEAST_LOSS_LEFT * self.loss)
-        exponent = 2 * self.nats_per_rule * extra_rules / self._size
+        exponent = 2 * self.penalty_in_nats * extra_rules / self._size
         return self.loss - left * math.exp(min(exponent, _LARGEST_EXPONENT))
 
-    def level_charge(self, statistics: Array, sets: int) -> float:
+    def level_penalty(self, statistics: Array, sets: int) -> float:
         levels = len(statistics)
         degrees_of_freedom = self._size - levels
         if degrees_of_freedom >= levels / 2:
@@ -116,7 +119,7 @@ class SquaredError(Likelihood):
             variance = within_levels / degrees_of_freedom
         else:
             variance = self.loss / self._size
-        return 2 * variance * self.nats_for_levels(levels, sets)
+        return 2 * variance * self.level_penalty_in_nats(levels, sets)
 
     # Large tables
 
@@ -128,14 +131,14 @@ class SquaredError(Likelihood):
         # The deviations are from the node's true mean, so the score of one leaf is zero.
         return float(self.score(statistics).sum())
 
-    def bound_from_sample(self, sample_gain: float, sample: Sums, spread: float) -> float:
-        return bounds.squared_error_bound(sample_gain, self._largest_deviation, spread)
+    def bound_from_sample(self, sample_gain: float, sample: Sums, risk_term: float) -> float:
+        return bounds.squared_error_bound(sample_gain, self._largest_deviation, risk_term)
 
     # Figures that are shown
 
     def log_bayes_factor(self, groups: Sums, row_weight: float) -> float:
         moments = MomentSums.of(groups)
-        return significance.evidence_for_means(moments, row_weight, self._largest_deviation)
+        return significance.log_bayes_factor_for_means(moments, row_weight, self._largest_deviation)
 
     def ranking_figures(self, groups: Sums) -> RankingFigures:
         explained = float(self.score(self.statistics(groups)).sum())

@@ -11,6 +11,7 @@ from oner_sql.splitting.methods.cumulative import cumulative_by_class
 _SHARE_OF_ERRORS = 0.01
 # and this many of their standard deviations, which is more than chance would remove.
 _STANDARD_DEVIATIONS = 1.5
+# A power of two, so that penalties add up exactly.
 _GRID_STEPS_PER_ROW = 1024
 # Cells are searched in blocks of about this many (cell, class) entries.
 _ENTRIES_PER_BLOCK = 16_384
@@ -61,14 +62,14 @@ def interval_starts(weight_by_class: Array, penalty: float) -> list[int]:
 def best_score(weight_by_class: Array, penalty: float) -> float:
     """Return the weight that the best intervals get right, less the penalty for each cut."""
     best, _ = _best_prefixes(cumulative_by_class(weight_by_class), penalty)
-    # Each interval was charged, and there is one more interval than there are cuts.
+    # Each interval paid the penalty, and there is one more interval than there are cuts.
     return float(best[-1] + penalty)
 
 
 def _best_prefixes(cumulative: Array, penalty: float) -> tuple[Array, Array]:
     """Return, for every i, the best score of the first i cells and the class of its last interval.
 
-    This is dynamic programming in which each interval is charged the penalty:
+    This is dynamic programming in which each interval pays the penalty:
 
         best[i] = max over classes k of (best_start[k, i] + cumulative[k, i]) - penalty
         best_start[k, i] = max over j < i of (best[j] - cumulative[k, j])

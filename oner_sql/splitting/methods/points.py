@@ -41,7 +41,7 @@ def cuts_before(cells: Cells, starts: Iterable[int]) -> list[Ordinal]:
     low, high = cells.low, cells.high
     cuts = []
     for start in starts:
-        # After a cell of many values the gap is tiny, and any place in it is as good.
+        # After a cell of many values the gap is tiny, and any point in it is as good.
         anywhere = low[start - 1] != high[start - 1]
         cut = _cut_between(high.item(start - 1), low.item(start), cells.kind, anywhere)
         if cut is not None:

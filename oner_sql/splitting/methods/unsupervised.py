@@ -8,7 +8,9 @@ from oner_sql.schema.ordinals import Array
 from oner_sql.splitting.histogram import sum_runs
 from oner_sql.splitting.methods.points import NumberLine
 
+# K-means stops when no value changes its cluster, or else after this many iterations.
 _MAX_LLOYD_STEPS = 1_000
+# A cell of several values stands as this many points, so that a cluster can end inside it.
 _POINTS_PER_CELL = 32
 
 

@@ -15,7 +15,10 @@ from oner_sql.splitting.splitters.standalone import (
     PublishedSplitter,
 )
 
+# Bins have low penalties, so a least size keeps their rates and means steady.
 _DEFAULT_SHARE_OF_A_BIN = 0.05
+# Rounding makes 7% of 100 rows 7, and not a little more.
+_ROWS_DECIMALS = 6
 
 
 def max_rules(criterion: type[Criterion], options: Options) -> int | None:
@@ -51,4 +54,4 @@ def splitter_for_bins(criterion: Criterion, options: Options, constraints: Const
 
 
 def _rows_in(share: float, criterion: Criterion) -> float:
-    return round(float(share * float(criterion.node.rows)), 6)
+    return round(float(share * float(criterion.node_sums.rows)), _ROWS_DECIMALS)

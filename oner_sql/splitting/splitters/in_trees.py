@@ -11,11 +11,12 @@ from oner_sql.splitting.histogram import Histogram
 from oner_sql.splitting.splitters.splitter import Splitter
 
 # Where rules are rationed, a terminal split is also tried at each smaller size up to this.
+# Each size takes a search of its own, so this allows at most ten more in a node.
 _LARGEST_SMALLER_SPLIT = 11
 
 
 class TerminalSplitter(Splitter):
-    """A terminal splitter finds a split whose branches are all leaves. Each rule is charged."""
+    """A terminal splitter finds a split whose branches are all leaves. Each rule has a penalty."""
 
     def for_fewer_rules(self, rules: int) -> Sequence[Splitter]:
         if self.max_rules is None:

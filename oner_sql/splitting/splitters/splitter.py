@@ -22,7 +22,9 @@ from oner_sql.splitting.runs import GroupLimits, RunSearch
 
 _Other = TypeVar("_Other", bound="Splitter")
 
+# More rules than any split can have. It is an integer, so that rules can be subtracted from it.
 _NO_LIMIT = 10**9
+# Each round counts the table again, so there are few.
 _REFINEMENT_ROUNDS = 3
 
 
@@ -44,7 +46,7 @@ class Splitter:
     min_rows: float = 0
     # Whose histograms it is to be given: the node's position among those that are counted
     # together, and the fold whose rows are left out.
-    node: int = 0
+    node_position: int = 0
     held_out: int | None = None
 
     def best_split(self, histogram: Histogram) -> Candidate | None:
@@ -110,7 +112,7 @@ class Splitter:
 
     def needs_finer_cells(self, candidate: Candidate, histogram: Histogram, behind: float) -> bool:
         """Return whether finer cells could matter to a split that is so far behind the best."""
-        counts = self.criterion.counts_at_stake(histogram.sums)
+        counts = self.criterion.counts_for_refinement(histogram.sums)
         loss = resolution.loss_at_cuts(histogram, candidate.grouping.cuts, counts)
         matters = bool(loss > resolution.TOLERATED_LOSS_AT_CUTS * counts.sum())
         return matters and behind <= self.criterion.refinement_reach * loss
@@ -204,7 +206,7 @@ class Splitter:
         return None
 
     def _keeps_trend(self, statistics: Array, group: int, added: Array) -> bool:
-        """Return whether predictions rise and fall in the same places once a group is added to."""
+        """Return whether predictions still rise and fall alike once a group is added to."""
         joined = statistics.copy()
         joined[group] += added
         before, _ = self.criterion.likelihood.trend(statistics)

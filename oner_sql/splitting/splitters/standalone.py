@@ -58,8 +58,8 @@ class OneRSplitter(Splitter):
     def _is_monotonic(self, candidate: Candidate) -> bool:
         likelihood = self.criterion.likelihood
         predictions, weights = likelihood.trend(likelihood.statistics(candidate.ordinary_groups))
-        steps = np.diff(predictions[weights > 0])
-        never_falls, never_rises = bool((steps >= 0).all()), bool((steps <= 0).all())
+        changes = np.diff(predictions[weights > 0])
+        never_falls, never_rises = bool((changes >= 0).all()), bool((changes <= 0).all())
         rises = self.constraints.monotonic[candidate.column]
         if rises is None:
             return never_falls or never_rises
@@ -108,7 +108,7 @@ class BinSplitter(OneRSplitter):
 
 
 class PublishedSplitter(OneRSplitter):
-    """A published splitter cuts ordered columns by a published method, and charges nothing."""
+    """A published splitter cuts ordered columns by a published method, with no penalty."""
 
     @property
     def _method(self) -> Method:
@@ -121,13 +121,15 @@ class PublishedSplitter(OneRSplitter):
     def needs_finer_cells(self, candidate: Candidate, histogram: Histogram, behind: float) -> bool:
         if not self._method.is_local:
             return False
-        return bool(behind <= _LOCAL_REACH * self.criterion.counts_at_stake(histogram.sums).sum())
+        return bool(
+            behind <= _LOCAL_REACH * self.criterion.counts_for_refinement(histogram.sums).sum()
+        )
 
     def cut_limits(self, column: Column) -> CutLimits:
         given = len(self.constraints.cuts.get(column, ()))
         bins = self.options.bin_count
-        classes = len(self.criterion.node.rows_by_class)
-        return CutLimits(most=max(given, bins), uncharged=given + max(bins, classes))
+        classes = len(self.criterion.node_sums.rows_by_class)
+        return CutLimits(most=max(given, bins), free_cuts=given + max(bins, classes))
 
     def _net_gain(self, gain: float, histogram: Histogram, groups: Sums) -> float:
         return gain
@@ -144,7 +146,7 @@ class PublishedSplitter(OneRSplitter):
 
 
 class PublishedBinSplitter(PublishedSplitter, BinSplitter):
-    """This splitter makes bins: of an ordered column by a published method, of levels as usual."""
+    """A splitter of bins that cuts by a published method, and groups levels by the criterion."""
 
     def needs_finer_cells(self, candidate: Candidate, histogram: Histogram, behind: float) -> bool:
         return self._method.is_local  # however far behind, as columns do not compete

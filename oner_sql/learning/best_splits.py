@@ -14,7 +14,7 @@ from oner_sql.splitting.splitters.splitter import Splitter
 
 @dataclass(frozen=True)
 class Choice:
-    """A choice is the outcome of one splitter's search among the columns."""
+    """The outcome of one splitter's search: the columns' splits in order, and those with none."""
 
     splitter: Splitter
     # The splits of the columns counted in full, best first. Below the root, it has only the best.
@@ -27,8 +27,8 @@ class Choice:
         return self.ranking[0] if self.ranking else None
 
 
-class Standings:
-    """Standings hold one splitter's best split of each column, while the search goes on."""
+class BestSplits:
+    """One splitter's best split of each column so far, while the search goes on."""
 
     def __init__(self, splitter: Splitter) -> None:
         self.splitter = splitter
