@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 
@@ -19,12 +18,15 @@ from oner_sql.schema.columns import Ordinal
 from oner_sql.schema.ordinals import Array
 from oner_sql.sql.counting import (
     CellColumns,
+    Deviation,
+    NodeNumbering,
     Request,
     Rows,
     Statement,
     grouped_statement,
     stacked_statement,
 )
+from oner_sql.sql.folds import Folding
 
 # A column may have these cells beyond those that it is allowed: NULL, NaN and the two infinities.
 _SPARE_CELLS = 4
@@ -52,11 +54,19 @@ class RowCounter:
     # By node and fold. Every column must add up to these.
     known_totals: Sums | None = None
 
-    def regrouped(self, folds: Axis | None = None, **changes: Any) -> "RowCounter":
-        """Return a counter with these changes to its `Rows`, whose totals are not yet known."""
-        if folds is None:
-            folds = self.folds
-        return replace(self, rows=replace(self.rows, **changes), folds=folds, known_totals=None)
+    def by_fold(self, folding: Folding, folds: Axis) -> "RowCounter":
+        """Return a counter that counts these folds apart, whose totals are not yet known."""
+        rows = replace(self.rows, folding=folding)
+        return replace(self, rows=rows, folds=folds, known_totals=None)
+
+    def by_node(self, nodes: NodeNumbering) -> "RowCounter":
+        """Return a counter that counts these nodes apart, whose totals are not yet known."""
+        return replace(self, rows=replace(self.rows, nodes=nodes), known_totals=None)
+
+    def summing(self, deviation: Deviation) -> "RowCounter":
+        """Return a counter that sums this deviation's terms, whose totals are not yet known."""
+        rows = replace(self.rows, target_deviation=deviation)
+        return replace(self, rows=rows, known_totals=None)
 
     def with_totals(self, totals: Sums) -> "RowCounter":
         """Return a copy of this counter that has its totals by node and fold already."""
@@ -123,7 +133,7 @@ class RowCounter:
         """Return one more row than the requests allow, so that a column of names is cut short."""
         cells = sum(request.allowed + _SPARE_CELLS for request in requests) if requests else 1
         nodes = self.rows.node_count
-        if self.rows.node is not None:
+        if self.rows.nodes is not None:
             nodes += 1  # for the rows that are in no node
         return min(cells * nodes * len(self.folds) * len(self.classes) + 1, _MAX_LIMIT)
 
@@ -184,7 +194,7 @@ class RowCounter:
         if self.known_totals is None:
             self.known_totals = totals
         # Below the root some rows are in no node, so only the root's size is known.
-        if self.rows.node is None and totals.rows_by_class.sum() != self.size:
+        if self.rows.nodes is None and totals.rows_by_class.sum() != self.size:
             raise SourceChangedError
         if not np.array_equal(totals.rows_by_class, self.known_totals.rows_by_class):
             raise SourceChangedError

@@ -117,7 +117,7 @@ def assign_folds(counter: RowCounter, profile: Profile, plan: FoldPlan, seed: in
         folding = folds.by_key_rank(counter.engine.writer, scheme, columns)
     else:
         folding = folds.by_row_rank(counter.engine.writer, scheme, columns)
-    return counter.regrouped(Axis.numbered(scheme.folds), folding=folding)
+    return counter.by_fold(folding, Axis.numbered(scheme.folds))
 
 
 def _scheme(plan: FoldPlan, seed: int) -> FoldScheme:
@@ -137,14 +137,14 @@ def _by_column(counter: RowCounter, column: Column) -> RowCounter:
             "none missing; to keep each entity's rows together, pass it as --key"
         )
     axis = Axis(column.kind, {ordinal: position for position, ordinal in enumerate(found.ordinals)})
-    return counter.regrouped(axis, folding=Folding(fold))
+    return counter.by_fold(Folding(fold), axis)
 
 
 def _by_filter(counter: RowCounter, condition: str, fold_count: int) -> RowCounter:
     """Return a counter that holds out the rows that meet the user's SQL condition."""
     unfiltered = Scan(counter.rows.scan.relation)
     (is_held_out,) = unfiltered.where(counter.engine.writer, condition).filters
-    return counter.regrouped(Axis.numbered(fold_count), folding=folds.by_filter(is_held_out))
+    return counter.by_fold(folds.by_filter(is_held_out), Axis.numbered(fold_count))
 
 
 def _columns_to_rank_by(roles: Roles) -> list[Column]:
@@ -193,7 +193,7 @@ def _fold_totals_if_even(
 ) -> Sums | None:
     """Count the rows by hash bucket. Return each fold's sums, or None if the hash is uneven."""
     folding = folds.by_bucket(scheme, integers)
-    by_bucket = counter.regrouped(Axis.numbered(scheme.buckets), folding=folding).totals[0]
+    by_bucket = counter.by_fold(folding, Axis.numbered(scheme.buckets)).totals[0]
     fold_of_bucket = [scheme.fold_of_bucket(bucket) for bucket in range(scheme.buckets)]
     by_fold = by_bucket.added_by(fold_of_bucket, scheme.folds)
 
@@ -245,4 +245,4 @@ def _by_hash(
 ) -> RowCounter:
     hashes_text = any(column.kind is Kind.TEXT for column in columns)
     folding = folds.by_hash(scheme, integers, costly=hashes_text)
-    return counter.regrouped(Axis.numbered(scheme.folds), folding=folding)
+    return counter.by_fold(folding, Axis.numbered(scheme.folds))

@@ -53,7 +53,7 @@ class NodeCounts:
     @property
     def is_root(self) -> bool:
         """Whether there is just one node, which holds all the rows."""
-        return self.counter.rows.node is None
+        return self.counter.rows.nodes is None
 
     def at(self, column_in_node: ColumnInNode) -> ColumnCounts:
         """Return the counts of a column that has been fetched, in one node."""

@@ -29,7 +29,7 @@ from oner_sql.splitting.methods import METHODS, points
 from oner_sql.splitting.splitters.standalone import PublishedSplitter
 from oner_sql.splitting.weights import WeightScale
 from oner_sql.sql import profiling, row_keys
-from oner_sql.sql.counting import Rows
+from oner_sql.sql.counting import Deviation, Rows
 from oner_sql.sql.relations import Scan
 from oner_sql.sql.targets import predicted_column
 from oner_sql.sql.writer import Expression
@@ -275,11 +275,12 @@ class _TargetReader:
         # would lose the variance.
         centre = min(max(0.0, low), high)
         sums_type = PREDICTORS[objective].sums
-        counter = self._counter(found, row_keys.one_class(), Axis.numbered(1)).regrouped(
-            sums_type=sums_type,
-            terms=sums_type.terms_for_splitting(),
-            deviation=row_keys.deviation_from_centre(self.engine.writer, self.predicted, centre),
+        writer = self.engine.writer
+        from_centre = row_keys.deviation_from_centre(writer, self.predicted, centre)
+        deviation = Deviation.with_terms(
+            writer, from_centre, sums_type, sums_type.terms_for_splitting()
         )
+        counter = self._counter(found, row_keys.one_class(), Axis.numbered(1)).summing(deviation)
         rows = self._target_rows(Target(self.column), counter, found)
         return replace(rows, objective=objective, target_range=TargetRange(low, high, centre))
 

@@ -12,14 +12,14 @@ from oner_sql.learning.best_splits import Choice
 from oner_sql.learning.growing_nodes import GrowingNode
 from oner_sql.learning.search import ColumnSearch
 from oner_sql.learning.training import TrainingSet
-from oner_sql.rules.nodes import Branch, Leaf, Node, Split
-from oner_sql.rules.stats import ClassCounts
+from oner_sql.rules.nodes import BLANK_LEAF, Branch, Node, Split
 from oner_sql.schema import limits
 from oner_sql.splitting.groupings import LevelGrouping
 from oner_sql.splitting.splitters.from_options import splitter_for_rules
 from oner_sql.splitting.splitters.in_trees import BinarySplitter
 from oner_sql.splitting.splitters.splitter import Splitter
 from oner_sql.sql import row_keys
+from oner_sql.sql.counting import NodeNumbering
 
 # The node number of rows that are in none of the nodes that are being searched.
 _NO_NODE = -1
@@ -136,12 +136,14 @@ def _search_of_nodes(
     training: TrainingSet, root: GrowingNode, open_nodes: Sequence[GrowingNode]
 ) -> ColumnSearch:
     """Return a search whose counts are by these nodes, in this order."""
-    numbers = {node: position for position, node in enumerate(open_nodes)}
-    counter = training.root.counter.regrouped(
-        node=row_keys.node_number(training.source.engine.writer, _numbering_tree(root, numbers)),
-        node_count=len(open_nodes),
-        filters_by_node=sum(node.rows for node in open_nodes) < _SPARSE_SHARE * root.rows,
+    positions = {node: position for position, node in enumerate(open_nodes)}
+    tree, numbers = _numbering_tree(root, positions)
+    numbering = NodeNumbering(
+        row_keys.node_number(training.source.engine.writer, tree, numbers),
+        count=len(open_nodes),
+        is_sparse=sum(node.rows for node in open_nodes) < _SPARSE_SHARE * root.rows,
     )
+    counter = training.root.counter.by_node(numbering)
     if root.splitter.held_out is None:
         by_node = training.predictor_type.sums.stacked(
             [node.criterion.node_sums for node in open_nodes]
@@ -152,17 +154,21 @@ def _search_of_nodes(
     return ColumnSearch(counts, training.is_screened)
 
 
-def _numbering_tree(node: GrowingNode | None, numbers: Mapping[GrowingNode, int]) -> Node:
-    """Return the inner splits so far, as a tree whose leaves predict their nodes' numbers."""
+def _numbering_tree(
+    node: GrowingNode | None, positions: Mapping[GrowingNode, int]
+) -> tuple[Node, list[int]]:
+    """Return the inner splits so far as a tree, and its leaves' node numbers from left to right."""
     if node is None:
-        return Leaf(_NO_NODE, ClassCounts(()))
+        return BLANK_LEAF, [_NO_NODE]
     if node.inner_split is None:
-        return Leaf(numbers.get(node, _NO_NODE), ClassCounts(()))
+        return BLANK_LEAF, [positions.get(node, _NO_NODE)]
     # Only rows that were held out can need a fallback, and testing for one costs time.
     needs_fallbacks = node.splitter.held_out is not None
-    branches = [
-        Branch(branch.tests, _numbering_tree(node.children.get(branch.group), numbers))
-        for branch in node.branches(node.inner_split)
-        if branch.is_rule or needs_fallbacks
-    ]
-    return Split(node.inner_split.column, tuple(branches))
+    branches = []
+    numbers = []
+    for branch in node.branches(node.inner_split):
+        if branch.is_rule or needs_fallbacks:
+            below, numbers_below = _numbering_tree(node.children.get(branch.group), positions)
+            branches.append(Branch(branch.tests, below))
+            numbers += numbers_below
+    return Split(node.inner_split.column, tuple(branches)), numbers

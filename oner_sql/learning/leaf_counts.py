@@ -14,6 +14,7 @@ from oner_sql.results.tree import Tree
 from oner_sql.rules import nodes
 from oner_sql.rules.nodes import Leaf
 from oner_sql.sql import row_keys
+from oner_sql.sql.counting import Deviation, NodeNumbering
 
 
 def with_errors(training: TrainingSet, learned: LearnedTree, held_out: int | None) -> LearnedTree:
@@ -47,13 +48,11 @@ def with_errors(training: TrainingSet, learned: LearnedTree, held_out: int | Non
 def _count_about_leaves(training: TrainingSet, tree: Tree, centres: list[float]) -> Sums:
     """Return every term's sum by leaf and fold, with deviations from each leaf's own centre."""
     writer, predicted = training.source.engine.writer, training.target_rows.predicted
-    counter = training.root.counter.regrouped(
-        deviation=row_keys.deviation_by_segment(writer, predicted, tree.partition, centres),
-        terms=tuple(training.predictor_type.sums.terms),
-        node=row_keys.segment_position(writer, tree.partition),
-        node_count=len(centres),
-    )
-    return counter.totals
+    sums_type = training.predictor_type.sums
+    from_centres = row_keys.deviation_by_segment(writer, predicted, tree.partition, centres)
+    deviation = Deviation.with_terms(writer, from_centres, sums_type, sums_type.terms)
+    leaves = NodeNumbering(row_keys.segment_position(writer, tree.partition), len(centres))
+    return training.root.counter.summing(deviation).by_node(leaves).totals
 
 
 def with_rows_left_out(training: TrainingSet, learned: LearnedTree) -> Tree:

@@ -5,8 +5,9 @@ for each combination of their cells. A stacked statement repeats each source row
 column, so each result row is about one column.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
@@ -70,26 +71,79 @@ class Request:
 
 
 @dataclass(frozen=True)
+class NodeNumbering:
+    """The assignment of rows to the tree nodes that are counted together."""
+
+    # The position of a row's node, or -1 for a row that is in none.
+    position: Expression
+    count: int
+    # Whether so many rows are in no node that filtering them out saves time.
+    is_sparse: bool = False
+
+
+@dataclass(frozen=True)
+class Deviation:
+    """A numeric target's deviation from some centre, and the functions of it that are summed."""
+
+    expression: Expression
+    sums_type: type[Sums]
+    # The terms that are counted, by their names in `sums_type`.
+    terms: Mapping[str, Expression]
+
+    @classmethod
+    def with_terms(
+        cls, writer: Writer, expression: Expression, sums_type: type[Sums], names: Iterable[str]
+    ) -> "Deviation":
+        """Return a deviation with the named terms, written once for all the statements."""
+        amount = verbatim("s.oner_amount")
+        terms = {
+            name: verbatim(writer.sql(as_factor(writer, sums_type.terms[name], amount)))
+            for name in names
+        }
+        return cls(verbatim(writer.sql(expression)), sums_type, terms)
+
+
+@dataclass(frozen=True)
 class Rows:
-    """These are the rows to count, with the expressions that group them and that are summed."""
+    """The rows to count, with the expressions that group them and that are summed."""
 
     scan: Scan
     # Each row's class.
     label: Expression
     weight: Expression | None = None
+    # None where there are no folds, where all rows are in the root, and for a target of classes.
     folding: Folding | None = None
-    # The type of sums that the count gives, and the names of those of its terms that are counted.
-    sums_type: type[Sums] = ClassSums
-    terms: tuple[str, ...] = ()
-    # What the terms are functions of: the target's deviation from some centre.
-    deviation: Expression | None = None
-    # The number of each row's tree node, or -1 for a row that is in none, and how many there are.
-    node: Expression | None = None
-    node_count: int = 1
-    # Whether so many rows are in no node that filtering them out saves time.
-    filters_by_node: bool = False
+    nodes: NodeNumbering | None = None
+    target_deviation: Deviation | None = None
     # Set where the scan is a random sample: more rows than it will have.
     sample_limit: int | None = None
+
+    @cached_property
+    def node_count(self) -> int:
+        return 1 if self.nodes is None else self.nodes.count
+
+    @cached_property
+    def sums_type(self) -> type[Sums]:
+        """The type of the sums that a count gives."""
+        return ClassSums if self.target_deviation is None else self.target_deviation.sums_type
+
+    # The templates read the optional parts through these.
+
+    @cached_property
+    def terms(self) -> Mapping[str, Expression]:
+        return {} if self.target_deviation is None else self.target_deviation.terms
+
+    @cached_property
+    def deviation(self) -> Expression | None:
+        return None if self.target_deviation is None else self.target_deviation.expression
+
+    @cached_property
+    def node(self) -> Expression | None:
+        return None if self.nodes is None else self.nodes.position
+
+    @cached_property
+    def filters_by_node(self) -> bool:
+        return self.nodes is not None and self.nodes.is_sparse
 
 
 class CellColumns(NamedTuple):
@@ -185,7 +239,7 @@ def _render(
     groups.append(LABEL_COLUMN)
     if rows.folding is not None:
         groups.append(FOLD_COLUMN)
-    if rows.node is not None:
+    if rows.nodes is not None:
         groups.append(NODE_COLUMN)
 
     sql = writer.render(
@@ -196,13 +250,7 @@ def _render(
         slots=[(verbatim(name), expression) for name, expression in selected.items()],
         groups=[verbatim(name) for name in groups],
         values=[verbatim(name) for name in values],
-        terms=[
-            (
-                verbatim(name),
-                as_factor(writer, rows.sums_type.terms[name], verbatim("s.oner_amount")),
-            )
-            for name in rows.terms
-        ],
+        terms=[(verbatim(name), term) for name, term in rows.terms.items()],
         requests=request_numbers,
         ranges=cells.filters,
         count_rows=count_rows(),
@@ -283,7 +331,7 @@ def _case_on_request(by_request: Mapping[int, Expression]) -> Expression:
 def _cell_key(writer: Writer, rows: Rows, request: Request, value: Expression) -> Expression:
     """Return a row's cell key. When cells are refined, each tree node has spans of its own."""
     builder = CellKeyBuilder(writer, value, request.column.kind)
-    if rows.node is None or not request.partial:
+    if rows.nodes is None or not request.partial:
         return builder.key(request.special, request.spans, request.grid)
     branches: list[tuple[Expression, Expression]] = []
     for position, spans in groupby(request.spans, key=lambda span: span.node_position):

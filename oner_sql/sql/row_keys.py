@@ -46,11 +46,9 @@ def weight_of(writer: Writer, weight: Column | None) -> Expression | None:
     return None if weight is None else cast(writer.column(weight), "DOUBLE")
 
 
-def node_number(writer: Writer, root: nodes.Node) -> Expression:
-    """Return the number of a row's node, from a tree whose leaves predict those numbers."""
-    return CaseBuilder(writer).by_leaf(
-        root, [number(leaf.prediction) for leaf in nodes.leaves(root)]
-    )
+def node_number(writer: Writer, root: nodes.Node, numbers: Sequence[int]) -> Expression:
+    """Return the number of a row's node, given one for each leaf from left to right."""
+    return CaseBuilder(writer).by_leaf(root, [number(each) for each in numbers])
 
 
 def segment_position(writer: Writer, partition: Partition) -> Expression:

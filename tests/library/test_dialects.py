@@ -19,7 +19,7 @@ import oner_sql
 from oner_sql import OneRError
 from oner_sql.schema.columns import Column, Kind
 from oner_sql.sql.cell_keys import Grid, Span
-from oner_sql.sql.counting import Request, Rows, stacked_statement
+from oner_sql.sql.counting import NodeNumbering, Request, Rows, stacked_statement
 from oner_sql.sql.dialects import DIALECTS, dialect_named
 from oner_sql.sql.relations import Scan
 from oner_sql.sql.writer import Writer, number, verbatim
@@ -250,7 +250,7 @@ def test_a_sql_server_view_keeps_its_prediction_when_the_source_gains_a_column(t
 def test_a_zoom_of_many_spans_nests_no_deeper_than_sql_server_allows(spans):
     zoomed = tuple(Span(10 * i, 10 * i + 9, Grid(10 * i, 0.2)) for i in range(spans))
     request = Request(Column("x", Kind.INTEGER), 1, 1, zoomed, special=(-1,))
-    rows = Rows(Scan(verbatim("facts")), number(0), node=number(0))
+    rows = Rows(Scan(verbatim("facts")), number(0), nodes=NodeNumbering(number(0), count=1))
     sql = stacked_statement(Writer(dialect_named("tsql")), rows, [request], 9999).sql
     assert nesting(sql) <= 10
     translator = Translator("tsql", pa.table({"x": range(10 * spans)}))
