@@ -9,7 +9,13 @@ from typing import Any
 from oner_sql import storage
 from oner_sql.binning import Binning
 from oner_sql.counting import roles
-from oner_sql.counting.fold_plans import FoldPlan
+from oner_sql.counting.fold_plans import (
+    FoldPlan,
+    FoldsFromColumn,
+    HoldoutFilter,
+    HoldoutShare,
+    KFolds,
+)
 from oner_sql.counting.roles import ColumnSetup
 from oner_sql.errors import InputError, quoted
 from oner_sql.evaluating import comparing
@@ -36,6 +42,8 @@ from oner_sql.scoring.binding import NewRows
 from oner_sql.sources.opening import opened
 from oner_sql.sources.source import Source
 from oner_sql.splitting.methods import METHODS
+
+_DEFAULT_FOLDS = 10
 
 
 def fit(
@@ -78,10 +86,7 @@ def cross_validate(
     the folds outright.
     """
     settings, access = _checked_options("cv", options, db)
-    if folds is not None and fold_column is not None:
-        raise InputError("folds and fold_column both decide the folds; give one of them")
-    applicability.check_seed(settings, shuffles_rows=fold_column is None)
-    plan = FoldPlan(FoldPlan.folds if folds is None else folds, key, fold_column)
+    plan = _validation_plan(settings, folds, key, fold_column)
     with _opened_source(source, target, settings, access, plan) as (table, setup):
         return validating.cross_validate(prepare(table, setup, settings, plan))
 
@@ -199,16 +204,34 @@ def _checked_options(
     return options, access
 
 
+def _validation_plan(
+    options: Options, folds: int | None, key: str | None, fold_column: str | None
+) -> FoldPlan:
+    """Return the plan of a cross-validation's folds."""
+    if folds is not None and fold_column is not None:
+        raise InputError("folds and fold_column both decide the folds; give one of them")
+    applicability.check_seed(options, shuffles_rows=fold_column is None)
+    if fold_column is None:
+        return KFolds(_DEFAULT_FOLDS if folds is None else folds, key)
+    if key is not None:
+        raise InputError("key and fold_column both decide the folds; give one of them")
+    return FoldsFromColumn(fold_column)
+
+
 def _holdout_plan(
     options: Options, share: float | None, where: str | None, key: str | None
 ) -> FoldPlan | None:
     """Return the plan that holds some rows out, or None if none are to be."""
     applicability.check_seed(options, shuffles_rows=share is not None)
-    if share is None and where is None:
-        if key is not None:
-            raise InputError("key only says how to hold rows out; give a holdout share too")
-        return None
-    return FoldPlan(2, key, holdout=share, holdout_where=where)
+    if where is not None:
+        if share is not None or key is not None:
+            raise InputError("holdout_where says which rows to hold out; drop holdout and key")
+        return HoldoutFilter(where)
+    if share is not None:
+        return HoldoutShare(share, key)
+    if key is not None:
+        raise InputError("key only says how to hold rows out; give a holdout share too")
+    return None
 
 
 @contextmanager

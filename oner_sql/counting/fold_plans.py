@@ -4,6 +4,7 @@ Ranking the rows gives exactly even folds, but it takes two sorts in every state
 table is assigned by a hash of a few columns, if one can be found that spreads its rows evenly.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from numbers import Real
@@ -20,6 +21,7 @@ from oner_sql.metrics.sums import Sums
 from oner_sql.schema import limits
 from oner_sql.schema.checks import check_whole
 from oner_sql.schema.columns import Column, Kind
+from oner_sql.schema.ordinals import Array
 from oner_sql.sql import folds
 from oner_sql.sql.folds import Folding, FoldScheme, HoldoutScheme, KFoldScheme
 from oner_sql.sql.relations import Scan
@@ -46,66 +48,136 @@ _MAX_BUCKET_SHARE = 0.002
 # A key may have many rows, so its folds need only be within this share of their expected size.
 _KEY_FOLD_TOLERANCE = 0.25
 
+_ASK_FOR_FEWER = "ask for fewer with --folds"
 
-@dataclass(frozen=True)
-class FoldPlan:
-    """A fold plan says which folds the user asked for.
 
-    That is k even folds, or the folds that a column names, or a holdout. A holdout has two folds,
-    and the second holds a share of the rows or those that pass a filter.
-    """
-
-    folds: int = 10
-    # Rows with the same value in this column stay in one fold.
-    key: str | None = None
-    fold_column: str | None = None
-    holdout: float | None = None
-    holdout_where: str | None = None
-
-    def __post_init__(self) -> None:
-        check_whole("folds", self.folds, 2, limits.MAX_FOLDS)
-        if self.key is not None and self.fold_column is not None:
-            raise InputError("key and fold_column both decide the folds; give one of them")
-        if self.holdout_where is not None and (self.holdout is not None or self.key is not None):
-            raise InputError("holdout_where says which rows to hold out; drop holdout and key")
-        share = self.holdout
-        if share is None:
-            return
-        if not (isinstance(share, Real) and _MIN_HOLDOUT <= share <= _MAX_HOLDOUT):
-            raise InputError(
-                f"holdout must be a share between 0 and 1, such as 0.2, not {quoted(share)}"
-            )
+class FoldPlan(ABC):
+    """The way in which the user asked for rows to be divided, to validate or to hold some out."""
 
     @property
+    @abstractmethod
     def columns(self) -> list[str]:
         """The names of the columns that only say how rows are assigned to folds."""
-        return [name for name in (self.key, self.fold_column) if name is not None]
+
+    @abstractmethod
+    def assign(self, counter: RowCounter, profile: Profile, seed: int) -> RowCounter:
+        """Return a counter of the same rows that counts each fold apart."""
 
     def check_filled(self, totals: Sums) -> None:
         """Raise an error if a fold has no rows. `totals` has the sums of each fold."""
         sizes = totals.rows
-        if sizes.all():
-            return
-        if self.holdout_where is not None:
-            how_many = "no" if sizes[0] > 0 else "all"
+        if not sizes.all():
+            raise self._empty_fold(sizes)
+
+    @abstractmethod
+    def _empty_fold(self, sizes: Array) -> InputError:
+        """Return the error for folds with these rows, of which some have none."""
+
+
+@dataclass(frozen=True)
+class KFolds(FoldPlan):
+    """So many folds of even size, to which rows are assigned by chance."""
+
+    folds: int
+    # Rows with the same value in this column stay in one fold.
+    key: str | None = None
+
+    def __post_init__(self) -> None:
+        check_whole("folds", self.folds, 2, limits.MAX_FOLDS)
+
+    @property
+    def columns(self) -> list[str]:
+        return [] if self.key is None else [self.key]
+
+    def assign(self, counter: RowCounter, profile: Profile, seed: int) -> RowCounter:
+        return _by_chance(counter, profile, KFoldScheme(seed, self.folds), self.key)
+
+    def _empty_fold(self, sizes: Array) -> InputError:
+        return _too_few_to_fill(self.key, _ASK_FOR_FEWER)
+
+
+@dataclass(frozen=True)
+class FoldsFromColumn(FoldPlan):
+    """One fold for each value of a column."""
+
+    name: str
+
+    @property
+    def columns(self) -> list[str]:
+        return [self.name]
+
+    def assign(self, counter: RowCounter, profile: Profile, seed: int) -> RowCounter:
+        engine, column = counter.engine, profile.roles.fold_columns[0]
+        fold = engine.writer.value(column)
+        found = labels.count_labels(engine, counter.rows.scan, fold, column.kind, limits.MAX_FOLDS)
+        if found is None or found.unlabelled > 0 or len(found.ordinals) < 2:
             raise InputError(
-                f"{how_many} rows with a target pass holdout_where; change that filter"
+                f"the fold column {quoted(column.name)} must have 2 to {limits.MAX_FOLDS:,} values "
+                "and none missing; to keep each entity's rows together, pass it as --key"
             )
-        advice = "ask for fewer with --folds" if self.holdout is None else "change --holdout"
-        what = "keys" if self.key else "rows"
-        raise InputError(f"there are too few {what} to fill every fold; {advice}")
+        positions = {ordinal: position for position, ordinal in enumerate(found.ordinals)}
+        return counter.by_fold(Folding(fold), Axis(column.kind, positions))
+
+    def _empty_fold(self, sizes: Array) -> InputError:
+        return _too_few_to_fill(key=None, advice=_ASK_FOR_FEWER)
 
 
-def assign_folds(counter: RowCounter, profile: Profile, plan: FoldPlan, seed: int) -> RowCounter:
-    """Return a counter of the same rows that counts each of the plan's folds apart."""
-    if plan.fold_column is not None:
-        return _by_column(counter, profile.roles.fold_columns[0])
-    if plan.holdout_where is not None:
-        return _by_filter(counter, plan.holdout_where, plan.folds)
+@dataclass(frozen=True)
+class HoldoutShare(FoldPlan):
+    """A share of the rows, picked by chance, is held out."""
 
-    scheme = _scheme(plan, seed)
+    share: float
+    # Rows with the same value in this column stay on one side.
+    key: str | None = None
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.share, Real) and _MIN_HOLDOUT <= self.share <= _MAX_HOLDOUT):
+            raise InputError(
+                f"holdout must be a share between 0 and 1, such as 0.2, not {quoted(self.share)}"
+            )
+
+    @property
+    def columns(self) -> list[str]:
+        return [] if self.key is None else [self.key]
+
+    def assign(self, counter: RowCounter, profile: Profile, seed: int) -> RowCounter:
+        return _by_chance(counter, profile, HoldoutScheme(seed, self.share), self.key)
+
+    def _empty_fold(self, sizes: Array) -> InputError:
+        return _too_few_to_fill(self.key, "change --holdout")
+
+
+@dataclass(frozen=True)
+class HoldoutFilter(FoldPlan):
+    """The rows that meet the user's SQL condition are held out."""
+
+    condition: str
+
+    @property
+    def columns(self) -> list[str]:
+        return []
+
+    def assign(self, counter: RowCounter, profile: Profile, seed: int) -> RowCounter:
+        unfiltered = Scan(counter.rows.scan.relation)
+        (is_held_out,) = unfiltered.where(counter.engine.writer, self.condition).filters
+        return counter.by_fold(folds.by_filter(is_held_out), Axis.numbered(folds.HOLDOUT_FOLDS))
+
+    def _empty_fold(self, sizes: Array) -> InputError:
+        how_many = "no" if sizes[0] > 0 else "all"
+        return InputError(f"{how_many} rows with a target pass holdout_where; change that filter")
+
+
+def _too_few_to_fill(key: str | None, advice: str) -> InputError:
+    what = "keys" if key else "rows"
+    return InputError(f"there are too few {what} to fill every fold; {advice}")
+
+
+def _by_chance(
+    counter: RowCounter, profile: Profile, scheme: FoldScheme, key: str | None
+) -> RowCounter:
+    """Return a counter of the scheme's folds: by a hash if that will do, and otherwise by rank."""
     if counter.size > limits.EXACT_ROWS:
-        if plan.key:
+        if key:
             hashed = _by_hash_of_key(counter, profile, scheme)
         else:
             hashed = _by_hash_of_features(counter, profile, scheme)
@@ -113,38 +185,11 @@ def assign_folds(counter: RowCounter, profile: Profile, plan: FoldPlan, seed: in
             return hashed
 
     columns = _columns_to_rank_by(profile.roles)
-    if plan.key:
+    if key:
         folding = folds.by_key_rank(counter.engine.writer, scheme, columns)
     else:
         folding = folds.by_row_rank(counter.engine.writer, scheme, columns)
     return counter.by_fold(folding, Axis.numbered(scheme.folds))
-
-
-def _scheme(plan: FoldPlan, seed: int) -> FoldScheme:
-    if plan.holdout is None:
-        return KFoldScheme(plan.folds, seed)
-    return HoldoutScheme(plan.folds, seed, plan.holdout)
-
-
-def _by_column(counter: RowCounter, column: Column) -> RowCounter:
-    """Return a counter with one fold for each value of the column."""
-    engine = counter.engine
-    fold = engine.writer.value(column)
-    found = labels.count_labels(engine, counter.rows.scan, fold, column.kind, limits.MAX_FOLDS)
-    if found is None or found.unlabelled > 0 or len(found.ordinals) < 2:
-        raise InputError(
-            f"the fold column {quoted(column.name)} must have 2 to {limits.MAX_FOLDS:,} values and "
-            "none missing; to keep each entity's rows together, pass it as --key"
-        )
-    axis = Axis(column.kind, {ordinal: position for position, ordinal in enumerate(found.ordinals)})
-    return counter.by_fold(Folding(fold), axis)
-
-
-def _by_filter(counter: RowCounter, condition: str, fold_count: int) -> RowCounter:
-    """Return a counter that holds out the rows that meet the user's SQL condition."""
-    unfiltered = Scan(counter.rows.scan.relation)
-    (is_held_out,) = unfiltered.where(counter.engine.writer, condition).filters
-    return counter.by_fold(folds.by_filter(is_held_out), Axis.numbered(fold_count))
 
 
 def _columns_to_rank_by(roles: Roles) -> list[Column]:

@@ -14,9 +14,8 @@ from oner_sql.metrics import claims, contingency
 from oner_sql.results.fit import Fit, Stage
 from oner_sql.results.tree import Tree
 from oner_sql.splitting.splitters.splitter import Splitter
+from oner_sql.sql.folds import HELD_OUT_FOLD
 
-# A holdout is the second of two folds.
-_HOLDOUT_FOLD = 1
 # A stage's figures are rounded, so that every engine gives the same ones.
 _STAGE_DECIMALS = 6
 
@@ -24,7 +23,7 @@ _STAGE_DECIMALS = 6
 def fit(training: TrainingSet, has_holdout: bool) -> Fit:
     """Return the best tree, with its ranking of the columns, any holdout, and the remarks."""
     source, options = training.source, training.options
-    fold = _HOLDOUT_FOLD if has_holdout else None
+    fold = HELD_OUT_FOLD if has_holdout else None
     search = ColumnSearch(training.root, training.is_screened)
     ((root, choice),) = grow_trees(training, search, [fold])
     learned = assembling.pruned_tree(training, root, options.depth)

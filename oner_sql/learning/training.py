@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 
-from oner_sql.counting import fold_plans
 from oner_sql.counting.fold_plans import FoldPlan
 from oner_sql.counting.node_counts import NodeCounts
 from oner_sql.counting.profile import Profile
@@ -174,7 +173,7 @@ def prepare(
     if profile.pays_per_scan:
         profile.inspect(roles.features if roles.per is None else [roles.per, *roles.features])
     if plan is not None:
-        counter = fold_plans.assign_folds(counter, profile, plan, options.seed)
+        counter = plan.assign(counter, profile, options.seed)
 
     root = NodeCounts(counter, profile, options)
     if roles.per is not None:

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from sqlglot import exp
 
@@ -23,6 +23,9 @@ _OFFSET_PER_INTEGER = _PRIME * max(_MULTIPLIERS)
 # So many integers can be added up before the sum is first reduced modulo the prime.
 _INTEGERS_BEFORE_REDUCING = 2
 
+# A holdout has two folds: the rows that are learned from, and then those that are held out.
+HOLDOUT_FOLDS = 2
+HELD_OUT_FOLD = 1
 # A holdout's share is rounded to a whole number of these buckets.
 _HOLDOUT_BUCKETS = 10_000
 # With so many buckets, one that many equal rows hash to stands out from the rest.
@@ -38,8 +41,8 @@ _MAX_SCALE_EXPONENT = 1000
 class FoldScheme(ABC):
     """A fold scheme turns a row's position, or its hash, into the number of a fold."""
 
-    folds: int
     seed: int
+    folds: int
 
     @property
     @abstractmethod
@@ -88,6 +91,7 @@ class KFoldScheme(FoldScheme):
 class HoldoutScheme(FoldScheme):
     """A holdout scheme puts a share of the rows in fold 1, and the rest in fold 0."""
 
+    folds: int = field(default=HOLDOUT_FOLDS, init=False)
     share: float
 
     @property
