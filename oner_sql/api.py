@@ -31,6 +31,7 @@ from oner_sql.learning.column_bins import BinLabels
 from oner_sql.learning.training import prepare
 from oner_sql.model import Model
 from oner_sql.outputs.output import FilePath, input_files
+from oner_sql.predictions import PREDICTORS
 from oner_sql.predictions.evaluation import Evaluation
 from oner_sql.results.bins import Bins
 from oner_sql.results.comparison import Comparison
@@ -44,6 +45,8 @@ from oner_sql.sources.source import Source
 from oner_sql.splitting.methods import METHODS
 
 _DEFAULT_FOLDS = 10
+# The objective that `rank` defaults to, and `bin` too if it has an option that needs one.
+_RATE = "rate"
 
 
 def fit(
@@ -96,17 +99,19 @@ def rank(source: Any, target: str | None = None, *, db: Any = None, **options: A
 
     The objective defaults to "mean" for a number with many values, and otherwise to "rate".
     """
-    if options.get("objective") == "accuracy":
+    if _predicts_classes(options.get("objective")):
         raise InputError(
             "rank sorts columns by rates or means; for accuracy, see the ranking of fit"
         )
     is_undecided = options.get("objective") is None and options.get("positive") is None
-    objective_for_numbers = "mean" if is_undecided else None
     if not options.get("objective"):
-        options["objective"] = "rate"
+        options["objective"] = _RATE
     settings, access = _checked_options("rank", options, db)
     with _opened_source(source, target, settings, access) as (table, setup):
-        training = prepare(table, setup, settings, objective_for_numbers=objective_for_numbers)
+        if is_undecided:
+            training = column_ranking.prepare_for_rate_or_mean(table, setup, settings)
+        else:
+            training = prepare(table, setup, settings)
         return column_ranking.rank_columns(training)
 
 
@@ -125,8 +130,10 @@ def bin(
     """
     asks_for_rates = bool(options.get("monotonic")) or options.get("positive") is not None
     if asks_for_rates and options.get("objective") is None:
-        options["objective"] = "rate"
-    is_supervised = target is not None or options.get("objective") not in (None, "accuracy")
+        options["objective"] = _RATE
+    objective = options.get("objective")
+    asks_for_numbers = objective is not None and not _predicts_classes(objective)
+    is_supervised = target is not None or asks_for_numbers
     if not options.get("method"):
         options["method"] = "optimal" if is_supervised else "length"
     check_choice("method", options["method"], tuple(METHODS))
@@ -190,6 +197,12 @@ def plan_fit(
     plan = _holdout_plan(settings, holdout, holdout_where, key)
     with _opened_source(source, target, settings, access, plan, schema_only=True) as (table, setup):
         return dry_run.dry_run(table, setup, settings, has_holdout=plan is not None)
+
+
+def _predicts_classes(objective: Any) -> bool:
+    """Return whether an objective predicts a class. An unknown one is refused with the options."""
+    is_known = isinstance(objective, str) and objective in PREDICTORS
+    return is_known and not PREDICTORS[objective].predicts_numbers
 
 
 def _checked_options(

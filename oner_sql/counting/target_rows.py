@@ -40,6 +40,8 @@ NO_TARGET = Target(Column("", Kind.INTEGER), (0,))
 _MOST_FIRST_GROUPS = 3 * limits.MAX_NUMERIC_CLASSES
 # Beyond this, sums of squares could overflow.
 _LARGEST_NUMBER = 1e100
+# The objective for a number with many values, where the user has named none.
+_MEAN = "mean"
 
 
 @dataclass
@@ -71,24 +73,27 @@ def first_statement(engine: Engine, scan: Scan, setup: ColumnSetup, options: Opt
     return labels.statement(engine.writer, scan, label, most, setup.roles.weight, ranged)
 
 
-def read_target(
-    engine: Engine,
-    scan: Scan,
-    setup: ColumnSetup,
-    options: Options,
-    objective_for_numbers: str | None = None,
-) -> TargetRows:
+def read_target(engine: Engine, scan: Scan, setup: ColumnSetup, options: Options) -> TargetRows:
     """Return the rows that have a target, which is read as classes or as a number.
 
-    Under an objective that has classes, a number with many values is cut into some. Given an
-    `objective_for_numbers`, it is read for that objective instead.
+    Under an objective that has classes, a number with many values is cut into some.
     """
-    reader = _TargetReader(engine, scan, setup, options, objective_for_numbers)
+    reader = _TargetReader(engine, scan, setup, options)
     if setup.roles.target is None:
         return reader.without_target()
     if reader.predictor_type.has_classes:
         return reader.as_classes()
     return reader.as_number()
+
+
+def read_rate_or_mean(
+    engine: Engine, scan: Scan, setup: ColumnSetup, options: Options
+) -> TargetRows:
+    """Return the rows that have a target, which is read for a mean if it is a many-valued number.
+
+    Any other target is read as classes, for the objective in `options`.
+    """
+    return _RateOrMeanReader(engine, scan, setup, options).as_classes()
 
 
 @dataclass(frozen=True)
@@ -99,7 +104,6 @@ class _TargetReader:
     scan: Scan
     setup: ColumnSetup
     options: Options
-    objective_for_numbers: str | None = None
 
     @property
     def predictor_type(self) -> type[Predictor]:
@@ -198,9 +202,12 @@ class _TargetReader:
             values = histogram.low.tolist()
             totals = ClassSums.with_a_class_per_group(histogram.cells)
             return self._with_a_class_per_value(replace(found, ordinals=values, totals=totals))
-        if self.objective_for_numbers is not None and self.column.kind.numeric:
-            return self._with_range(found, self.objective_for_numbers)
+        return self._from_many_values(found, histogram, counter)
 
+    def _from_many_values(
+        self, found: Labels, histogram: Histogram, counter: RowCounter
+    ) -> TargetRows:
+        """Return the rows of a target with too many values for classes, cut into intervals."""
         cuts = self._cuts_into_classes(histogram, counter, found.scale)
         label = row_keys.interval_number(self.engine.writer, self.predicted, cuts)
         counter = self._counter(found, label, Axis.numbered(len(cuts) + 1))
@@ -361,6 +368,17 @@ class _TargetReader:
         if self.options.missing == "omit":
             flags += " and --missing omit"
         return flags
+
+
+class _RateOrMeanReader(_TargetReader):
+    """A reader that takes the mean of a number with many values, and does not cut it."""
+
+    def _from_many_values(
+        self, found: Labels, histogram: Histogram, counter: RowCounter
+    ) -> TargetRows:
+        if self.column.kind.numeric:
+            return self._with_range(found, _MEAN)
+        return super()._from_many_values(found, histogram, counter)
 
 
 def _overall_ends(found: Labels) -> tuple[Ordinal, Ordinal]:

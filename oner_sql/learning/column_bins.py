@@ -69,7 +69,7 @@ def bin_columns(source: Source, setup: ColumnSetup, options: Options, labels: Bi
 
 def _columns_to_bin(setup: ColumnSetup, options: Options) -> list[Column]:
     """Return the features that get bins. Levels are grouped by a number, or as the user says."""
-    if PREDICTORS[options.objective].predicts_numbers:
+    if PREDICTORS[options.objective].criterion.bins_levels:
         columns = list(setup.roles.features)
     else:
         columns = [

@@ -42,10 +42,10 @@ def _reads(
     assert roles.target is not None
     depths = options.depth if roles.per is None else options.depth + 1
     batches = math.ceil(len(roles.features) / profile.engine.dialect.stack_columns)
+    # Without a count, `screening.applies` cannot be asked. This takes the totals to be known where
+    # the target has classes, and the engine to be able to draw a sample.
+    is_screened = screening.is_worth_trying(profile) and predictor.has_classes and not has_holdout
     # Each depth takes a count and, if it is screened, a sample.
-    may_screen = options.screen and not profile.is_exact
-    is_wide = len(roles.features) >= screening.LEAST_FEATURES
-    is_screened = may_screen and is_wide and predictor.has_classes and not has_holdout
     counts = 2 * depths if is_screened else depths
     error_counts = 1 if predictor.sums.error_terms else 0
     holdout_counts = 1 if has_holdout else 0

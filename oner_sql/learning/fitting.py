@@ -38,7 +38,8 @@ def fit(training: TrainingSet, has_holdout: bool) -> Fit:
     deployed = leaf_counts.with_rows_left_out(training, learned)
     skipped = remarks.skipped_columns(training, [choice])
     leaks = _leaks_set_aside(training)
-    # This may count more columns, so it comes after all that reports on those that were counted.
+    # This must come last. Its search may count more columns, refine their cells and set some aside.
+    # The ranking, the p-values, the slices and the remarks must describe the tree's own search.
     balanced = _balanced_alternative(training, search, choice.splitter, tree)
     return Fit(
         tree=deployed,

@@ -45,7 +45,7 @@ def _is_near_perfect(
     if not leaks.is_near_perfect(with_a_rule_per_cell, baseline):
         return False
 
-    rules = _oner_rules(training, splitter, split, histogram)
+    rules = _oner_rules(splitter, split, histogram)
     predicted = rules.criterion.statistics(rules.groups).argmax(axis=1)
     right = rules.groups.weight_by_class[np.arange(len(predicted)), predicted]
     accuracy = float(right.sum() / weights.sum())
@@ -55,11 +55,9 @@ def _is_near_perfect(
     return p_value <= significance.LEVEL and leaks.is_near_perfect(accuracy, baseline)
 
 
-def _oner_rules(
-    training: TrainingSet, splitter: Splitter, split: Candidate, histogram: Histogram
-) -> Candidate:
+def _oner_rules(splitter: Splitter, split: Candidate, histogram: Histogram) -> Candidate:
     """Return the column's rules that predict classes, with no limit on their number."""
-    if splitter.is_unlimited_oner and not training.predictor_type.predicts_numbers:
+    if splitter.is_unlimited_oner and splitter.criterion.scores_accuracy:
         return split
     criterion = replace(split.criterion.recast(Accuracy), class_weight=None)
     rules = OneRSplitter(criterion, splitter.options).best_split(histogram)

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from oner_sql.counting import sampling
 from oner_sql.counting.node_counts import NodeCounts
+from oner_sql.counting.profile import Profile
 from oner_sql.predictions import PREDICTORS
 from oner_sql.schema.columns import Column
 from oner_sql.splitting import bounds
@@ -17,7 +18,7 @@ from oner_sql.splitting.weights import WeightScale
 
 # Tables with fewer rows or features are counted in full.
 LEAST_ROWS = 100_000
-LEAST_FEATURES = 3
+_LEAST_FEATURES = 3
 # The chance that screening changes any rule of a fit.
 _RISK = 1e-6
 # A node's terminal and binary splitters each take a share of that risk.
@@ -32,13 +33,18 @@ _TRUSTED_ERROR = 0.2
 _MOSTLY_DISTINCT = 0.8
 
 
-def applies(root: NodeCounts, features: Sequence[Column]) -> bool:
+def is_worth_trying(profile: Profile) -> bool:
+    """Return whether the options allow screening, and the table is large enough to gain by it."""
+    if not profile.options.screen or profile.is_exact:
+        return False
+    return profile.rows >= LEAST_ROWS and len(profile.roles.features) >= _LEAST_FEATURES
+
+
+def applies(root: NodeCounts) -> bool:
     """Return whether to screen the features of this table."""
     counter = root.counter
     dialect, folding = counter.engine.dialect, counter.rows.folding
-    if not root.options.screen or root.profile.is_exact or dialect.random is None:
-        return False
-    if counter.size < LEAST_ROWS or len(features) < LEAST_FEATURES:
+    if not is_worth_trying(root.profile) or dialect.random is None:
         return False
     if folding is not None and folding.order:  # a sample's rows would get other ranks
         return False

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +12,6 @@ from oner_sql.counting.node_counts import NodeCounts
 from oner_sql.counting.profile import Profile
 from oner_sql.counting.roles import ColumnSetup, Roles, why_unsupported
 from oner_sql.counting.target_rows import TargetRows, read_target
-from oner_sql.engines.base import Engine
 from oner_sql.errors import InputError, quoted
 from oner_sql.learning import applicability, screening
 from oner_sql.metrics import significance
@@ -74,8 +74,7 @@ class TrainingSet:
         if self.options.positive is not None:
             named = target.position(self.options.positive, "positive")
             return replace(target, positive=named, positive_is_chosen=True)
-        # A number that is predicted from classes is about the positive one.
-        is_chosen = self.predictor_type.predicts_numbers
+        is_chosen = self.predictor_type.criterion.is_about_positive_class
         return replace(target, positive=self._rarest_class(), positive_is_chosen=is_chosen)
 
     def _rarest_class(self) -> int:
@@ -123,7 +122,12 @@ class TrainingSet:
 
     @cached_property
     def copies_per_row(self) -> float:
-        """About how many copies of each row there are, where an ordered column shows it."""
+        """About how many copies of each row there are, where an ordered column shows it.
+
+        It is read off the columns that are counted by value, and refining a column's cells can add
+        to those. So it is first asked for once the search is over, and then kept, which gives all
+        the p-values of a result the same figure.
+        """
         if self.is_screened or self.root.counter.size > limits.MAX_EXACT_VALUES:
             return 1.0
         by_value = [
@@ -141,29 +145,42 @@ def _check_has_weight(folds: Sums) -> None:
         )
 
 
+class SelectedRows(NamedTuple):
+    """The source's rows, before and after the option `missing` has omitted any."""
+
+    all_rows: Scan
+    kept: Scan
+    # How many there are in all. None if the option omits none, as they are then not counted.
+    count_before_omitting: int | None
+
+
 def prepare(
-    source: Source,
-    setup: ColumnSetup,
-    options: Options,
-    plan: FoldPlan | None = None,
-    objective_for_numbers: str | None = None,
+    source: Source, setup: ColumnSetup, options: Options, plan: FoldPlan | None = None
 ) -> TrainingSet:
     """Return a training set: read the target, assign any folds, and count the features.
 
-    On a large table the features are left for screening to choose among. The target in `setup` may
-    be a `ComputedColumn`. `objective_for_numbers` is how `rank` says which objective to use instead
-    if the target proves to be a number with many values.
+    The target in `setup` may be a `ComputedColumn`.
+    """
+    rows = select_rows(source, setup.roles, options)
+    target_rows = read_target(source.engine, rows.kept, setup, options)
+    return count_features(source, setup, options, rows, target_rows, plan)
+
+
+def count_features(
+    source: Source,
+    setup: ColumnSetup,
+    options: Options,
+    rows: SelectedRows,
+    target_rows: TargetRows,
+    plan: FoldPlan | None = None,
+) -> TrainingSet:
+    """Return the training set of rows whose target has been read.
+
+    On a large table the features are left for screening to choose among.
     """
     engine, roles = source.engine, setup.roles
-    all_rows = engine.settled(source.scan)
-    scan, rows_before_omitting = _complete_rows(engine, all_rows, roles, options)
-
-    target_rows = read_target(engine, scan, setup, options, objective_for_numbers)
-    if target_rows.objective != options.objective:
-        options = replace(options, objective=target_rows.objective)
-        applicability.check("rank", options)
     applicability.check_bins(options, may_cut_target=target_rows.target.cuts is not None)
-    left_out = _left_out(target_rows, rows_before_omitting)
+    left_out = _left_out(target_rows, rows.count_before_omitting)
 
     counter = target_rows.counter
     source_rows = counter.size + sum(left_out.values())
@@ -178,20 +195,22 @@ def prepare(
     root = NodeCounts(counter, profile, options)
     if roles.per is not None:
         _count_per(root, roles.per)
-    is_screened = screening.applies(root, roles.features)
+    is_screened = screening.applies(root)
     if not is_screened:
         root.fetch(roles.features)
     if plan is not None:
         plan.check_filled(counter.totals[0])
-    return TrainingSet(source, options, setup, all_rows, target_rows, root, left_out, is_screened)
+    return TrainingSet(
+        source, options, setup, rows.all_rows, target_rows, root, left_out, is_screened
+    )
 
 
-def _complete_rows(
-    engine: Engine, scan: Scan, roles: Roles, options: Options
-) -> tuple[Scan, int | None]:
-    """Return the rows that the option `missing` keeps and, if it omits any, how many there were."""
+def select_rows(source: Source, roles: Roles, options: Options) -> SelectedRows:
+    """Return the rows that pass the user's filter, and those that the option `missing` keeps."""
+    engine = source.engine
+    scan = engine.settled(source.scan)
     if options.missing != "omit":
-        return scan, None
+        return SelectedRows(scan, scan, None)
     writer = engine.writer
     aggregates = [profiling.count_present(writer, column) for column in roles.features]
     rows, *present = map(int, engine.aggregates(scan, [count_rows(), *aggregates]))
@@ -200,7 +219,7 @@ def _complete_rows(
         for column, count in zip(roles.features, present, strict=True)
         if 0 < count < rows  # an empty column is set aside, and so costs no rows
     ]
-    return scan.filtered(*filters), rows
+    return SelectedRows(scan, scan.filtered(*filters), rows)
 
 
 def _left_out(target_rows: TargetRows, rows_before_omitting: int | None) -> dict[str, int]:

@@ -83,16 +83,13 @@ class LeakChecks(ABC):
     columns: int
     # The tolerances are multiplied by this.
     slack: float = 1
+    # Whether a sign must be beyond chance. In a sample, a suspicion is enough.
+    needs_proof: bool = True
 
     @classmethod
     def for_sample(cls) -> Self:
         """Return checks that are loose enough to let no leak pass in a sample."""
-        return cls(columns=1, slack=_SAMPLE_SLACK)
-
-    @property
-    def _needs_proof(self) -> bool:
-        """Whether a sign must be beyond chance. In a sample, a suspicion is enough."""
-        return self.slack == 1
+        return cls(columns=1, slack=_SAMPLE_SLACK, needs_proof=False)
 
     def by_presence(self, histogram: Histogram) -> str | None:
         """Return a reason if the target can be told from whether the column is missing."""
@@ -101,7 +98,7 @@ class LeakChecks(ABC):
             return None
         totals = histogram.sums.total()
         present = totals - missing
-        least_rows = _LEAST_ROWS_OF_A_PATTERN if self._needs_proof else 1
+        least_rows = _LEAST_ROWS_OF_A_PATTERN if self.needs_proof else 1
         if min(float(missing.rows), float(present.rows)) < least_rows:
             return None
         return _BY_PRESENCE if self._presence_tells(missing, present, totals) else None
@@ -121,7 +118,7 @@ class ClassLeakChecks(LeakChecks):
     def _presence_tells(self, missing: Sums, present: Sums, totals: Sums) -> bool:
         for side in (missing, present):
             for label in self._classes_marked_by(side, totals):
-                if not self._needs_proof or self._match_is_beyond_chance(side, totals, label):
+                if not self.needs_proof or self._match_is_beyond_chance(side, totals, label):
                     return True
         return False
 
@@ -167,7 +164,7 @@ class ClassLeakChecks(LeakChecks):
         is_marked, log_choices = _slots_with_most_lead(histogram, leads)
         if 1 - leads[is_marked].sum() > _SEPARATION_LEFT * self.slack:
             return False
-        if not self._needs_proof:
+        if not self.needs_proof:
             return True
         rows = against_rest(histogram.sums.rows_by_class, label)
         table = np.stack([rows[is_marked].sum(axis=0), rows[~is_marked].sum(axis=0)])

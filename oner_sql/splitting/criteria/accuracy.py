@@ -37,6 +37,7 @@ class Accuracy(ClassCriterion):
 
     # The cost of coarse cells is only an estimate, so columns well behind the best get a chance.
     refinement_reach = 4
+    scores_accuracy = True
 
     def statistics(self, sums: Sums) -> Array:
         return self.weighted_counts(sums)

@@ -60,6 +60,12 @@ class Criterion(ABC):
     # A column is counted more finely if it trails the best by at most this many times what its
     # cells may have cost it. At 0, only the best column is.
     refinement_reach: ClassVar[float] = 0
+    # Whether a group's score is the weight that its heaviest class gets right, as in OneR.
+    scores_accuracy: ClassVar[bool] = False
+    # Whether it predicts the positive class's rate, so that weights of evidence are about that.
+    is_about_positive_class: ClassVar[bool] = False
+    # Whether `bin` groups a column's levels, which takes a rate or a mean to sort them by.
+    bins_levels: ClassVar[bool] = False
 
     target: Target
     # The sums of all the rows that the tree is learned from, and of those in this node.

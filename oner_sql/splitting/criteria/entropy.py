@@ -22,6 +22,8 @@ _CLASSES_TO_SORT_BY = 4
 class Entropy(ClassCriterion, Likelihood):
     """Entropy scores a group by how pure its classes are. Its statistics are their weights."""
 
+    is_about_positive_class = True
+
     def statistics(self, sums: Sums) -> Array:
         return np.asarray(sums.weight_by_class * self.rows_per_weight)
 

@@ -45,6 +45,7 @@ class Likelihood(Criterion):
 
     # A likelihood can always gain a little from one more rule.
     default_max_rules: ClassVar[int | None] = 8
+    bins_levels: ClassVar[bool] = True
 
     penalties: Penalties = FOR_RULES
 

@@ -6,6 +6,7 @@ A cell is one value, or a narrow range of values, with the weight of its rows in
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import ClassVar
 
 from oner_sql.rules.tests import Closed
 from oner_sql.schema.columns import Ordinal
@@ -14,25 +15,37 @@ from oner_sql.splitting.histogram import Cells
 from oner_sql.splitting.methods import holte, points, supervised, unsupervised
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Method:
     """A method is a way to choose cut points, with what it needs of the counts that it is given."""
 
-    # None for the method that maximises the objective itself, as trees and limits on rules need.
-    cuts: Callable[[Cells, Options], list[Ordinal]] | None
-    # The end of an interval that includes its cut.
-    closed: Closed = "right"
+    # Whether it maximises the objective itself, as trees and limits on rules need.
+    optimises: ClassVar[bool]
+
     uses_target: bool = True
     # Whether it needs every distinct value, and may cut between any two of them.
     exact: bool = False
     # Whether it averages values, so that wide cells mislead it.
     uses_means: bool = False
+
+
+class OptimalMethod(Method):
+    """The default method, which leaves the cuts to a splitter's search under the criterion."""
+
+    optimises = True
+
+
+@dataclass(frozen=True)
+class PublishedMethod(Method):
+    """A method of Weka's or R's, which is a fixed recipe for a column's cuts."""
+
+    optimises: ClassVar[bool] = False
+
+    cuts: Callable[[Cells, Options], list[Ordinal]]
+    # The end of an interval that includes its cut.
+    closed: Closed = "right"
     # Whether it reads a cut off the cells beside it, so that the cut is only as fine as they are.
     is_local: bool = False
-
-    @property
-    def optimises(self) -> bool:
-        return self.cuts is None
 
 
 def _holte(cells: Cells, options: Options) -> list[Ordinal]:
@@ -70,13 +83,15 @@ def _cuts_as_in_r(
     return line.rounded(raw_cuts(line))
 
 
-METHODS = {
-    "optimal": Method(None),
-    "holte": Method(_holte, closed="left", exact=True),
-    "logreg": Method(partial(_optbin, supervised.logreg), uses_means=True),
-    "infogain": Method(partial(_optbin, supervised.infogain), is_local=True),
-    "naive": Method(partial(_optbin, supervised.naive), uses_means=True),
-    "length": Method(partial(_bin, unsupervised.length), uses_target=False),
-    "content": Method(_content, uses_target=False, is_local=True),
-    "clusters": Method(partial(_bin, unsupervised.clusters), uses_target=False, uses_means=True),
+METHODS: dict[str, Method] = {
+    "optimal": OptimalMethod(),
+    "holte": PublishedMethod(_holte, closed="left", exact=True),
+    "logreg": PublishedMethod(partial(_optbin, supervised.logreg), uses_means=True),
+    "infogain": PublishedMethod(partial(_optbin, supervised.infogain), is_local=True),
+    "naive": PublishedMethod(partial(_optbin, supervised.naive), uses_means=True),
+    "length": PublishedMethod(partial(_bin, unsupervised.length), uses_target=False),
+    "content": PublishedMethod(_content, uses_target=False, is_local=True),
+    "clusters": PublishedMethod(
+        partial(_bin, unsupervised.clusters), uses_target=False, uses_means=True
+    ),
 }

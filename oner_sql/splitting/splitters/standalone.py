@@ -12,7 +12,7 @@ from oner_sql.splitting.bounds import CutLimits
 from oner_sql.splitting.candidates import Candidate
 from oner_sql.splitting.groupings import Grouping, IntervalGrouping
 from oner_sql.splitting.histogram import Histogram
-from oner_sql.splitting.methods import METHODS, Method
+from oner_sql.splitting.methods import METHODS, PublishedMethod
 from oner_sql.splitting.splitters.splitter import Splitter
 
 # Finer cells can change the winner of a local method among columns this near to the best, as a
@@ -111,8 +111,10 @@ class PublishedSplitter(OneRSplitter):
     """A published splitter cuts ordered columns by a published method, with no penalty."""
 
     @property
-    def _method(self) -> Method:
-        return METHODS[self.options.method]
+    def _method(self) -> PublishedMethod:
+        method = METHODS[self.options.method]
+        assert isinstance(method, PublishedMethod)
+        return method
 
     @property
     def refinement_rounds(self) -> int:
@@ -139,7 +141,6 @@ class PublishedSplitter(OneRSplitter):
         if given is not None or not histogram.ordered:
             return given
         method = self._method
-        assert method.cuts is not None
         cells, rows = self.criterion.filled_cells(histogram)
         cuts = method.cuts(cells, self.options) if len(rows) > 1 else []
         return IntervalGrouping(cuts, method.closed)
