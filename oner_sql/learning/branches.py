@@ -5,6 +5,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from oner_sql.counting.counts import ColumnCounts
 from oner_sql.rules.tests import (
     Levels,
     Missing,
@@ -18,6 +19,7 @@ from oner_sql.schema.columns import Column, Kind, Ordinal, Value
 from oner_sql.schema.ordinals import Array
 from oner_sql.splitting.candidates import Candidate
 from oner_sql.splitting.groupings import MISSING, UNSEEN, IntervalGrouping, LevelGrouping
+from oner_sql.splitting.splitters.splitter import Splitter
 
 # A row takes a branch if it passes any of these.
 BranchTests: TypeAlias = tuple[Test, ...]
@@ -36,20 +38,22 @@ class GroupBranch(NamedTuple):
 
 
 def branches_of(
-    candidate: Candidate, special: tuple[Ordinal, ...], levels: Array, passed: TestsPassed
+    candidate: Candidate, splitter: Splitter, counts: ColumnCounts, passed: TestsPassed
 ) -> list[GroupBranch]:
     """Return a branch for each rule, and a fallback for each other value that can come this way.
 
-    `special` and `levels` are those of the histogram that the candidate was found in.
+    `counts` are those that the splitter found the candidate in.
     """
     grouping, kind = candidate.grouping, candidate.column.kind
     earlier = passed.get(candidate.column)
     ordinary: list[BranchTests]
     if isinstance(grouping, LevelGrouping):
-        sets = _level_sets(grouping, levels, kind)
+        sets = _level_sets(grouping, counts.low, kind)
         # After an earlier split on this column, a test could not know all that it must exclude.
-        level_tests = tests_for_level_sets(sets) if earlier is None else map(Levels, sets)
-        ordinary = [(test,) for test in level_tests]
+        if splitter.lists_levels or earlier is not None:
+            ordinary = [(Levels(levels),) for levels in sets]
+        else:
+            ordinary = [(test,) for test in tests_for_level_sets(sets)]
         unseen = _test_for_other_levels(sets, earlier)
     else:
         ordinary = [(each,) for each in intervals(candidate.cut_values, grouping.closed)]
@@ -58,7 +62,7 @@ def branches_of(
         ordinary[grouping.missing_joins] += (Missing(),)
 
     branches = []
-    of_special: list[BranchTests] = [(Levels((kind.to_value(each),)),) for each in special]
+    of_special: list[BranchTests] = [(Levels((kind.to_value(each),)),) for each in counts.special]
     for group, tests in enumerate([*of_special, *ordinary]):
         is_rule = bool(candidate.is_rule[group])
         # An earlier split on this column took its special values away.

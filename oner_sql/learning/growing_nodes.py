@@ -46,7 +46,7 @@ class GrowingNode:
     def branches(self, split: Candidate) -> list[GroupBranch]:
         """Return the branches of one of its splits."""
         counts = self.search.counts.at((split.column, self.splitter.node_position))
-        return branches_of(split, counts.special, counts.low, self.passed)
+        return branches_of(split, self.splitter, counts, self.passed)
 
     def join(self, search: ColumnSearch, position: int) -> None:
         """Become the node at that position in the search of all the nodes at its depth."""

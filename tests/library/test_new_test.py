@@ -81,7 +81,9 @@ def test_it_ranks_and_bins():
     options = {"objective": "rate", "positive": True}
     assert oner_sql.rank(parcels(0), "late", **options)[0].feature == "code"
     bins = oner_sql.bin(parcels(0), "late", max_rules=2, **options)
-    assert bins.transform(pd.DataFrame({"code": ["A7"], "kilos": [3]}))["code"][0] == "A..."
+    assert bins.cuts["code"] == [["A1", "A2", "A3"], ["B1", "C1", "C2"]]
+    labelled = oner_sql.bin(parcels(0), "late", max_rules=2, labels=["one", "two"], **options)
+    assert labelled.transform(pd.DataFrame({"code": ["A2"], "kilos": [3]}))["code"][0] == "one"
 
 
 def test_it_is_saved_and_scores_levels_that_training_never_met(tmp_path):

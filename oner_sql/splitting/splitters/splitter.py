@@ -37,6 +37,8 @@ class Splitter:
     most_groups: ClassVar[int] = _NO_LIMIT
     # Whether pruning may drop its splits, because they gain too little or have too many rules.
     is_prunable: ClassVar[bool] = True
+    # Whether its sets of levels are always listed, so that no other kind of test may take one over.
+    lists_levels: ClassVar[bool] = False
 
     criterion: Criterion
     options: Options

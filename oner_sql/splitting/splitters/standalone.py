@@ -88,6 +88,9 @@ class OneRSplitter(Splitter):
 class BinSplitter(OneRSplitter):
     """A bin splitter finds one column's bins. The missing values always get their own."""
 
+    # The `cuts` and the labels of bins are read off the lists.
+    lists_levels: ClassVar[bool] = True
+
     @property
     def refinement_rounds(self) -> int:
         # Bins have no best column, so there is nothing to refine for a criterion that refines
