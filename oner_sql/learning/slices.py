@@ -29,14 +29,15 @@ def slices_of_first_split(
         return ()
     ends = _slice_ends(cells, rows, split.cuts)
     runs = merge_runs(histogram.cells, cells_below(histogram.high, ends, kind))
+    is_filled = ((runs.rows != 0) & (runs.weight != 0)).tolist()
+    weights = runs.weight_by_class.tolist()
+    centre = splitter.criterion.target_range.centre
 
     slices = []
     for position, high in enumerate([*map(kind.to_value, ends), None]):
-        run = runs[position]
-        if run.rows and run.weight:
-            weights = tuple(map(tidy, run.weight_by_class.tolist()))
-            mean = run.target_mean(splitter.criterion.target_range.centre)
-            slices.append(Slice(high, weights, mean))
+        if is_filled[position]:
+            mean = runs[position].target_mean(centre)
+            slices.append(Slice(high, tuple(map(tidy, weights[position])), mean))
     return tuple(slices)
 
 

@@ -32,7 +32,7 @@ class Histogram:
     # By slot: the cells, then each special value, then the missing values.
     sums: Sums
 
-    @property
+    @cached_property
     def cells(self) -> Sums:
         return self.sums[: len(self.low)]
 

@@ -8,7 +8,7 @@ from oner_sql.rules import nodes
 from oner_sql.rules.partition import Partition
 from oner_sql.schema.columns import Column, Ordinal
 from oner_sql.sql.case import CaseBuilder
-from oner_sql.sql.writer import Expression, Writer, between, case, cast, number
+from oner_sql.sql.writer import Expression, Writer, between, case, cast, number, verbatim
 
 
 def one_class() -> Expression:
@@ -48,7 +48,8 @@ def weight_of(writer: Writer, weight: Column | None) -> Expression | None:
 
 def node_number(writer: Writer, root: nodes.Node, numbers: Sequence[int]) -> Expression:
     """Return the number of a row's node, given one for each leaf from left to right."""
-    return CaseBuilder(writer).by_leaf(root, [number(each) for each in numbers])
+    by_leaf = CaseBuilder(writer).by_leaf(root, [number(each) for each in numbers])
+    return verbatim(writer.sql(by_leaf))  # written once, for all the statements at one depth
 
 
 def segment_position(writer: Writer, partition: Partition) -> Expression:

@@ -52,7 +52,7 @@ class Accuracy(ClassCriterion):
 
     @cached_property
     def _total(self) -> float:
-        return float(self.statistics(self.node_sums).sum())
+        return float(self.node_statistics.sum())
 
     @property
     def loss(self) -> float:
@@ -208,7 +208,7 @@ class Accuracy(ClassCriterion):
     @cached_property
     def _leaf_class(self) -> int:
         """The class whose count is the node's `leaf_score`, which gains are measured from."""
-        return int(self.statistics(self.node_sums).argmax())
+        return int(self.node_statistics.argmax())
 
     def _bounds_by_tilt(self, counts: Array, risk_term: float) -> Array:
         """Return the bound at each tilt, if every slot could have a rule for free."""

@@ -96,9 +96,14 @@ class Criterion(ABC):
         """The node's impurity times its size, which is the most that any rules could gain."""
 
     @cached_property
+    def node_statistics(self) -> Array:
+        """The statistics of all the node's rows."""
+        return self.statistics(self.node_sums)
+
+    @cached_property
     def leaf_score(self) -> float:
         """The score of the node if it is not split."""
-        return float(self.score(self.statistics(self.node_sums)))
+        return float(self.score(self.node_statistics))
 
     def leaf_stats(self, sums: Sums) -> Stats:
         """Return one group's sums as a leaf keeps them."""
@@ -174,7 +179,7 @@ class Criterion(ABC):
             histogram.high[filled],
             self.statistics(sums[filled]),
             size[filled],
-            classes=int(np.count_nonzero(self.statistics(self.node_sums))),
+            classes=int(np.count_nonzero(self.node_statistics)),
             has_missing=bool(histogram.missing.weight_by_class.any()),
         )
         return cells, histogram.rows[filled]

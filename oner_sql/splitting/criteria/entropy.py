@@ -47,7 +47,7 @@ class Entropy(ClassCriterion, Likelihood):
 
     @cached_property
     def penalty(self) -> float:
-        classes = int(np.count_nonzero(self.statistics(self.node_sums)))
+        classes = int(np.count_nonzero(self.node_statistics))
         degrees_of_freedom = max(classes - 1, 1)
         return self.penalty_in_nats * degrees_of_freedom
 
@@ -77,7 +77,7 @@ class Entropy(ClassCriterion, Likelihood):
 
     def bound_from_sample(self, sample_gain: float, sample: Sums, risk_term: float) -> float:
         in_sample = self.statistics(sample).sum(axis=0)
-        in_node = self.statistics(self.node_sums)
+        in_node = self.node_statistics
         is_present = in_node > 0
         shares = in_node[is_present] / in_node.sum()
         # The true gain is from the node's shares, which suit the sample less well than its own.
