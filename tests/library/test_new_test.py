@@ -82,7 +82,8 @@ def test_it_ranks_and_bins():
     assert oner_sql.rank(parcels(0), "late", **options)[0].feature == "code"
     bins = oner_sql.bin(parcels(0), "late", max_rules=2, **options)
     assert bins.cuts["code"] == [["A1", "A2", "A3"], ["B1", "C1", "C2"]]
-    labelled = oner_sql.bin(parcels(0), "late", max_rules=2, labels=["one", "two"], **options)
+    labels = {"code": ["one", "two"]}
+    labelled = oner_sql.bin(parcels(0), "late", max_rules=2, labels=labels, **options)
     assert labelled.transform(pd.DataFrame({"code": ["A2"], "kilos": [3]}))["code"][0] == "one"
 
 
