@@ -9,7 +9,13 @@ from typing import Any
 from oner_sql import storage
 from oner_sql.binning import Binning
 from oner_sql.counting import roles
-from oner_sql.counting.fold_plans import FoldPlan
+from oner_sql.counting.fold_plans import (
+    FoldPlan,
+    FoldsFromColumn,
+    HoldoutFilter,
+    HoldoutShare,
+    KFolds,
+)
 from oner_sql.counting.roles import ColumnSetup
 from oner_sql.errors import InputError, quoted
 from oner_sql.evaluating import comparing
@@ -25,6 +31,7 @@ from oner_sql.learning.column_bins import BinLabels
 from oner_sql.learning.training import prepare
 from oner_sql.model import Model
 from oner_sql.outputs.output import FilePath, input_files
+from oner_sql.predictions import PREDICTORS
 from oner_sql.predictions.evaluation import Evaluation
 from oner_sql.results.bins import Bins
 from oner_sql.results.comparison import Comparison
@@ -36,6 +43,10 @@ from oner_sql.scoring.binding import NewRows
 from oner_sql.sources.opening import opened
 from oner_sql.sources.source import Source
 from oner_sql.splitting.methods import METHODS
+
+_DEFAULT_FOLDS = 10
+# The objective that `rank` defaults to, and `bin` too if it has an option that needs one.
+_RATE = "rate"
 
 
 def fit(
@@ -78,10 +89,7 @@ def cross_validate(
     the folds outright.
     """
     settings, access = _checked_options("cv", options, db)
-    if folds is not None and fold_column is not None:
-        raise InputError("folds and fold_column both decide the folds; give one of them")
-    applicability.check_seed(settings, shuffles_rows=fold_column is None)
-    plan = FoldPlan(FoldPlan.folds if folds is None else folds, key, fold_column)
+    plan = _validation_plan(settings, folds, key, fold_column)
     with _opened_source(source, target, settings, access, plan) as (table, setup):
         return validating.cross_validate(prepare(table, setup, settings, plan))
 
@@ -91,17 +99,19 @@ def rank(source: Any, target: str | None = None, *, db: Any = None, **options: A
 
     The objective defaults to "mean" for a number with many values, and otherwise to "rate".
     """
-    if options.get("objective") == "accuracy":
+    if _predicts_classes(options.get("objective")):
         raise InputError(
             "rank sorts columns by rates or means; for accuracy, see the ranking of fit"
         )
     is_undecided = options.get("objective") is None and options.get("positive") is None
-    objective_for_numbers = "mean" if is_undecided else None
     if not options.get("objective"):
-        options["objective"] = "rate"
+        options["objective"] = _RATE
     settings, access = _checked_options("rank", options, db)
     with _opened_source(source, target, settings, access) as (table, setup):
-        training = prepare(table, setup, settings, objective_for_numbers=objective_for_numbers)
+        if is_undecided:
+            training = column_ranking.prepare_for_rate_or_mean(table, setup, settings)
+        else:
+            training = prepare(table, setup, settings)
         return column_ranking.rank_columns(training)
 
 
@@ -120,8 +130,10 @@ def bin(
     """
     asks_for_rates = bool(options.get("monotonic")) or options.get("positive") is not None
     if asks_for_rates and options.get("objective") is None:
-        options["objective"] = "rate"
-    is_supervised = target is not None or options.get("objective") not in (None, "accuracy")
+        options["objective"] = _RATE
+    objective = options.get("objective")
+    asks_for_numbers = objective is not None and not _predicts_classes(objective)
+    is_supervised = target is not None or asks_for_numbers
     if not options.get("method"):
         options["method"] = "optimal" if is_supervised else "length"
     check_choice("method", options["method"], tuple(METHODS))
@@ -187,6 +199,12 @@ def plan_fit(
         return dry_run.dry_run(table, setup, settings, has_holdout=plan is not None)
 
 
+def _predicts_classes(objective: Any) -> bool:
+    """Return whether an objective predicts a class. An unknown one is refused with the options."""
+    is_known = isinstance(objective, str) and objective in PREDICTORS
+    return is_known and not PREDICTORS[objective].predicts_numbers
+
+
 def _checked_options(
     command: str, given: Mapping[str, Any], db: Any, has_target: bool = True
 ) -> tuple[Options, Access]:
@@ -199,16 +217,34 @@ def _checked_options(
     return options, access
 
 
+def _validation_plan(
+    options: Options, folds: int | None, key: str | None, fold_column: str | None
+) -> FoldPlan:
+    """Return the plan of a cross-validation's folds."""
+    if folds is not None and fold_column is not None:
+        raise InputError("folds and fold_column both decide the folds; give one of them")
+    applicability.check_seed(options, shuffles_rows=fold_column is None)
+    if fold_column is None:
+        return KFolds(_DEFAULT_FOLDS if folds is None else folds, key)
+    if key is not None:
+        raise InputError("key and fold_column both decide the folds; give one of them")
+    return FoldsFromColumn(fold_column)
+
+
 def _holdout_plan(
     options: Options, share: float | None, where: str | None, key: str | None
 ) -> FoldPlan | None:
     """Return the plan that holds some rows out, or None if none are to be."""
     applicability.check_seed(options, shuffles_rows=share is not None)
-    if share is None and where is None:
-        if key is not None:
-            raise InputError("key only says how to hold rows out; give a holdout share too")
-        return None
-    return FoldPlan(2, key, holdout=share, holdout_where=where)
+    if where is not None:
+        if share is not None or key is not None:
+            raise InputError("holdout_where says which rows to hold out; drop holdout and key")
+        return HoldoutFilter(where)
+    if share is not None:
+        return HoldoutShare(share, key)
+    if key is not None:
+        raise InputError("key only says how to hold rows out; give a holdout share too")
+    return None
 
 
 @contextmanager

@@ -8,8 +8,8 @@ from typing import TypeAlias
 from oner_sql.counting.roles import ColumnSetup
 from oner_sql.errors import InputError, quoted
 from oner_sql.learning import assembling, remarks
+from oner_sql.learning.best_splits import Choice
 from oner_sql.learning.search import ColumnSearch
-from oner_sql.learning.standings import Choice
 from oner_sql.learning.training import TrainingSet, prepare
 from oner_sql.predictions import PREDICTORS
 from oner_sql.results.bins import Bins
@@ -69,7 +69,7 @@ def bin_columns(source: Source, setup: ColumnSetup, options: Options, labels: Bi
 
 def _columns_to_bin(setup: ColumnSetup, options: Options) -> list[Column]:
     """Return the features that get bins. Levels are grouped by a number, or as the user says."""
-    if PREDICTORS[options.objective].predicts_numbers:
+    if PREDICTORS[options.objective].criterion.bins_levels:
         columns = list(setup.roles.features)
     else:
         columns = [

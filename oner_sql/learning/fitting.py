@@ -14,16 +14,16 @@ from oner_sql.metrics import claims, contingency
 from oner_sql.results.fit import Fit, Stage
 from oner_sql.results.tree import Tree
 from oner_sql.splitting.splitters.splitter import Splitter
+from oner_sql.sql.folds import HELD_OUT_FOLD
 
-# A holdout is the second of two folds.
-_HOLDOUT_FOLD = 1
+# A stage's figures are rounded, so that every engine gives the same ones.
 _STAGE_DECIMALS = 6
 
 
 def fit(training: TrainingSet, has_holdout: bool) -> Fit:
     """Return the best tree, with its ranking of the columns, any holdout, and the remarks."""
     source, options = training.source, training.options
-    fold = _HOLDOUT_FOLD if has_holdout else None
+    fold = HELD_OUT_FOLD if has_holdout else None
     search = ColumnSearch(training.root, training.is_screened)
     ((root, choice),) = grow_trees(training, search, [fold])
     learned = assembling.pruned_tree(training, root, options.depth)
@@ -38,7 +38,8 @@ def fit(training: TrainingSet, has_holdout: bool) -> Fit:
     deployed = leaf_counts.with_rows_left_out(training, learned)
     skipped = remarks.skipped_columns(training, [choice])
     leaks = _leaks_set_aside(training)
-    # This may count more columns, so it comes after all that reports on those that were counted.
+    # This must come last. Its search may count more columns, refine their cells and set some aside.
+    # The ranking, the p-values, the slices and the remarks must describe the tree's own search.
     balanced = _balanced_alternative(training, search, choice.splitter, tree)
     return Fit(
         tree=deployed,
@@ -78,7 +79,7 @@ def _balanced_alternative(
     if choice.best is None:
         return None
     balanced = assembling.tree_of_split(training, search, splitter, choice.best)
-    baseline = 1 / np.count_nonzero(criterion.node.weight_by_class)
+    baseline = 1 / np.count_nonzero(criterion.node_sums.weight_by_class)
     reduction = contingency.error_reduction(criterion.ranking_score(choice.best.gain), baseline)
     if reduction >= claims.USEFUL_ERROR_REDUCTION and balanced.beats_baseline:
         return balanced

@@ -19,7 +19,7 @@ _RARE_CLASS = "it picks out a rare class almost perfectly"
 # A sample only says which columns to count in full, so it lets this many times the errors pass.
 _SAMPLE_SLACK = 3
 # The p-value that a sign needs, before allowing for the columns that were searched.
-_LEVEL = 0.001
+_P_VALUE_OF_A_SIGN = 0.001
 # One or two odd rows are no pattern, however well they match a class as small.
 _LEAST_ROWS_OF_A_PATTERN = 3
 
@@ -40,26 +40,33 @@ _LEAST_ROWS_IN_ONE_CLASS = 10
 _COMMON_CLASS = 0.6
 # Values pick out a rare class if their recall less their false positive rate is this near to 1.
 _SEPARATION_LEFT = 0.04
+# Each rare class takes a pass over the histogram, so only this many are checked.
 _MOST_RARE_CLASSES = 20
 
 # The share of a numeric target's variance that a leak leaves: by its presence, and by its values.
 _VARIANCE_LEFT_BY_PRESENCE = 0.1
 _VARIANCE_LEFT_BY_VALUES = 0.02
+# The checks on a number have no p-value, so they need this many rows instead.
 _LEAST_ROWS_OF_A_NUMBER = 30
+# Single rows would explain any target, so values are merged into runs of at least about this many
+# rows, and into at most so many runs.
 _ROWS_IN_A_RUN = 4
 _MOST_RUNS = 2_000
 # A copy orders the rows as the target does, but for this share of disagreement.
 _DISORDER = 0.05
 # Sums of squares that cancel to within this share hold nothing but rounding.
 _CANCELLED = 1e-11
+# A share, or a chance, that is exactly on its limit must pass in spite of this much rounding.
+_SHARE_ROUNDING = 1e-12
+_CHANCE_ROUNDING = 1e-9
 
 
 def is_near_perfect(accuracy: float, baseline: float) -> bool:
     """Return whether an accuracy is too good to be true, given that of the commonest class."""
     left = 1 - contingency.error_reduction(accuracy, baseline)
-    if left <= _ERRORS_LEFT + 1e-12:
+    if left <= _ERRORS_LEFT + _SHARE_ROUNDING:
         return True
-    return 1 - accuracy <= _FEW_ERRORS + 1e-12 and left <= _ERRORS_LEFT_IF_FEW
+    return 1 - accuracy <= _FEW_ERRORS + _SHARE_ROUNDING and left <= _ERRORS_LEFT_IF_FEW
 
 
 @dataclass(frozen=True)
@@ -76,16 +83,13 @@ class LeakChecks(ABC):
     columns: int
     # The tolerances are multiplied by this.
     slack: float = 1
+    # Whether a sign must be beyond chance. In a sample, a suspicion is enough.
+    needs_proof: bool = True
 
     @classmethod
     def for_sample(cls) -> Self:
         """Return checks that are loose enough to let no leak pass in a sample."""
-        return cls(columns=1, slack=_SAMPLE_SLACK)
-
-    @property
-    def _needs_proof(self) -> bool:
-        """Whether a sign must be beyond chance. In a sample, a suspicion is enough."""
-        return self.slack == 1
+        return cls(columns=1, slack=_SAMPLE_SLACK, needs_proof=False)
 
     def by_presence(self, histogram: Histogram) -> str | None:
         """Return a reason if the target can be told from whether the column is missing."""
@@ -94,7 +98,7 @@ class LeakChecks(ABC):
             return None
         totals = histogram.sums.total()
         present = totals - missing
-        least_rows = _LEAST_ROWS_OF_A_PATTERN if self._needs_proof else 1
+        least_rows = _LEAST_ROWS_OF_A_PATTERN if self.needs_proof else 1
         if min(float(missing.rows), float(present.rows)) < least_rows:
             return None
         return _BY_PRESENCE if self._presence_tells(missing, present, totals) else None
@@ -109,12 +113,12 @@ class LeakChecks(ABC):
 
 
 class ClassLeakChecks(LeakChecks):
-    """These are the leak checks for a target with classes."""
+    """The checks for a column whose presence marks out a class, or whose values pick one out."""
 
     def _presence_tells(self, missing: Sums, present: Sums, totals: Sums) -> bool:
         for side in (missing, present):
             for label in self._classes_marked_by(side, totals):
-                if not self._needs_proof or self._match_is_beyond_chance(side, totals, label):
+                if not self.needs_proof or self._match_is_beyond_chance(side, totals, label):
                     return True
         return False
 
@@ -139,8 +143,8 @@ class ClassLeakChecks(LeakChecks):
         table = against_rest(by_side, label)
         # Few columns have as many gaps as a class has rows, so an exact match is no search.
         is_exact = not table[0, 0] and not table[1, 1]
-        level = significance.LEVEL if is_exact else _LEVEL / self.columns
-        return _hypergeometric_chance(table) <= level * (1 + 1e-9)
+        most = significance.LEVEL if is_exact else _P_VALUE_OF_A_SIGN / self.columns
+        return _hypergeometric_chance(table) <= most * (1 + _CHANCE_ROUNDING)
 
     def by_values(self, histogram: Histogram) -> str | None:
         totals = histogram.sums.total()
@@ -160,12 +164,14 @@ class ClassLeakChecks(LeakChecks):
         is_marked, log_choices = _slots_with_most_lead(histogram, leads)
         if 1 - leads[is_marked].sum() > _SEPARATION_LEFT * self.slack:
             return False
-        if not self._needs_proof:
+        if not self.needs_proof:
             return True
         rows = against_rest(histogram.sums.rows_by_class, label)
         table = np.stack([rows[is_marked].sum(axis=0), rows[~is_marked].sum(axis=0)])
         log_choices = min(log_choices, len(leads) * math.log(2)) + math.log(self.columns)
-        return significance.evidence_in_counts(table) - log_choices >= -math.log(_LEVEL)
+        return significance.log_bayes_factor_of_counts(table) - log_choices >= -math.log(
+            _P_VALUE_OF_A_SIGN
+        )
 
 
 def _slots_with_most_lead(histogram: Histogram, leads: Array) -> tuple[Array, float]:
@@ -193,7 +199,7 @@ def _hypergeometric_chance(table: Array) -> float:
 
 
 class NumberLeakChecks(LeakChecks):
-    """These are the leak checks for a numeric target."""
+    """The checks for a column that explains nearly all of a number's variance, or its order."""
 
     needs_fine_cells = True
 
@@ -225,10 +231,10 @@ class NumberLeakChecks(LeakChecks):
 
     def _is_in_order(self, single_rows: MomentSums) -> bool:
         """Return whether the target nearly always rises from one row to the next, or falls."""
-        steps = np.sign(np.diff(single_rows.deviations / single_rows.weight))
-        if len(steps) < _LEAST_ROWS_OF_A_NUMBER:
+        changes = np.sign(np.diff(single_rows.deviations / single_rows.weight))
+        if len(changes) < _LEAST_ROWS_OF_A_NUMBER:
             return False
-        return bool(abs(steps.mean()) >= 1 - _DISORDER * self.slack)
+        return bool(abs(changes.mean()) >= 1 - _DISORDER * self.slack)
 
 
 def _adjusted_r2(groups: MomentSums) -> float:

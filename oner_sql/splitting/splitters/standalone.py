@@ -12,7 +12,7 @@ from oner_sql.splitting.bounds import CutLimits
 from oner_sql.splitting.candidates import Candidate
 from oner_sql.splitting.groupings import Grouping, IntervalGrouping
 from oner_sql.splitting.histogram import Histogram
-from oner_sql.splitting.methods import METHODS, Method
+from oner_sql.splitting.methods import METHODS, PublishedMethod
 from oner_sql.splitting.splitters.splitter import Splitter
 
 # Finer cells can change the winner of a local method among columns this near to the best, as a
@@ -58,8 +58,8 @@ class OneRSplitter(Splitter):
     def _is_monotonic(self, candidate: Candidate) -> bool:
         likelihood = self.criterion.likelihood
         predictions, weights = likelihood.trend(likelihood.statistics(candidate.ordinary_groups))
-        steps = np.diff(predictions[weights > 0])
-        never_falls, never_rises = bool((steps >= 0).all()), bool((steps <= 0).all())
+        changes = np.diff(predictions[weights > 0])
+        never_falls, never_rises = bool((changes >= 0).all()), bool((changes <= 0).all())
         rises = self.constraints.monotonic[candidate.column]
         if rises is None:
             return never_falls or never_rises
@@ -88,6 +88,9 @@ class OneRSplitter(Splitter):
 class BinSplitter(OneRSplitter):
     """A bin splitter finds one column's bins. The missing values always get their own."""
 
+    # The `cuts` and the labels of bins are read off the lists.
+    lists_levels: ClassVar[bool] = True
+
     @property
     def refinement_rounds(self) -> int:
         # Bins have no best column, so there is nothing to refine for a criterion that refines
@@ -108,11 +111,13 @@ class BinSplitter(OneRSplitter):
 
 
 class PublishedSplitter(OneRSplitter):
-    """A published splitter cuts ordered columns by a published method, and charges nothing."""
+    """A published splitter cuts ordered columns by a published method, with no penalty."""
 
     @property
-    def _method(self) -> Method:
-        return METHODS[self.options.method]
+    def _method(self) -> PublishedMethod:
+        method = METHODS[self.options.method]
+        assert isinstance(method, PublishedMethod)
+        return method
 
     @property
     def refinement_rounds(self) -> int:
@@ -121,13 +126,15 @@ class PublishedSplitter(OneRSplitter):
     def needs_finer_cells(self, candidate: Candidate, histogram: Histogram, behind: float) -> bool:
         if not self._method.is_local:
             return False
-        return bool(behind <= _LOCAL_REACH * self.criterion.counts_at_stake(histogram.sums).sum())
+        return bool(
+            behind <= _LOCAL_REACH * self.criterion.counts_for_refinement(histogram.sums).sum()
+        )
 
     def cut_limits(self, column: Column) -> CutLimits:
         given = len(self.constraints.cuts.get(column, ()))
         bins = self.options.bin_count
-        classes = len(self.criterion.node.rows_by_class)
-        return CutLimits(most=max(given, bins), uncharged=given + max(bins, classes))
+        classes = len(self.criterion.node_sums.rows_by_class)
+        return CutLimits(most=max(given, bins), free_cuts=given + max(bins, classes))
 
     def _net_gain(self, gain: float, histogram: Histogram, groups: Sums) -> float:
         return gain
@@ -137,14 +144,13 @@ class PublishedSplitter(OneRSplitter):
         if given is not None or not histogram.ordered:
             return given
         method = self._method
-        assert method.cuts is not None
         cells, rows = self.criterion.filled_cells(histogram)
         cuts = method.cuts(cells, self.options) if len(rows) > 1 else []
         return IntervalGrouping(cuts, method.closed)
 
 
 class PublishedBinSplitter(PublishedSplitter, BinSplitter):
-    """This splitter makes bins: of an ordered column by a published method, of levels as usual."""
+    """A splitter of bins that cuts by a published method, and groups levels by the criterion."""
 
     def needs_finer_cells(self, candidate: Candidate, histogram: Histogram, behind: float) -> bool:
         return self._method.is_local  # however far behind, as columns do not compete
