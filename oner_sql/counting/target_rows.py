@@ -13,7 +13,7 @@ from oner_sql.counting.parsing import Axis
 from oner_sql.counting.profile import Profile
 from oner_sql.counting.roles import ColumnSetup
 from oner_sql.engines.base import Engine
-from oner_sql.errors import InputError, SourceChangedError, quoted
+from oner_sql.errors import InputError, SourceChangedError, quoted, vast_target
 from oner_sql.metrics.sums import ClassSums
 from oner_sql.predictions import PREDICTORS
 from oner_sql.predictions.predictor import Predictor
@@ -253,7 +253,7 @@ class _TargetReader:
 
     def _with_a_class_per_value(self, found: Labels) -> TargetRows:
         if any(isinstance(label, float) and math.isinf(label) for label in found.ordinals):
-            raise self._infinite_values()
+            raise vast_target(self.column.name)
         kind = self.predicted.kind
         target = Target(self.column, tuple(map(kind.to_value, found.ordinals)))
         label = self.engine.writer.value(self.predicted)
@@ -272,7 +272,7 @@ class _TargetReader:
         """Return the rows of a numeric target, whose range `found` has."""
         low, high = map(float, _overall_ends(found))
         if not -_LARGEST_NUMBER <= low <= high <= _LARGEST_NUMBER:
-            raise self._infinite_values()
+            raise vast_target(self.column.name)
         if low == high:
             raise InputError(
                 f"the target {quoted(self.column.name)} has one value only, or one sample, so "
@@ -351,12 +351,6 @@ class _TargetReader:
         raise InputError(
             f"the target {quoted(self.column.name)} has one class only, "
             f"{quoted(target.classes[0])}, so there is nothing to predict; {advice}"
-        )
-
-    def _infinite_values(self) -> InputError:
-        return InputError(
-            f"the target {quoted(self.column.name)} has infinite or vast values; "
-            "leave them out with --where"
         )
 
     @property

@@ -10,6 +10,8 @@ from oner_sql.schema.columns import Value, spell
 # A function that writes a figure. One that is not known is written as a dash.
 Format: TypeAlias = Callable[[float | None], str]
 
+# A smaller p-value is near underflow, and is not written out.
+LEAST_P_VALUE = 1e-300
 _UNKNOWN = "-"
 # From here on a number is written with an exponent.
 _HUGE = 1e15
@@ -66,7 +68,7 @@ def quantity_among(values: Iterable[float]) -> Format:
 
 def p_value(value: float) -> str:
     """Return what follows the word "p-value", with its sign of equality or inequality."""
-    return f"= {value:.4g}" if value > 1e-300 else "< 1e-300"
+    return f"= {value:.4g}" if value > LEAST_P_VALUE else f"< {LEAST_P_VALUE}"
 
 
 def tick(value: Value) -> str:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from oner_sql.learning.training import TrainingSet
-from oner_sql.metrics import significance
+from oner_sql.metrics import measures, significance
 from oner_sql.splitting import leaks
 from oner_sql.splitting.candidates import Candidate
 from oner_sql.splitting.criteria import Accuracy
@@ -48,7 +48,7 @@ def _is_near_perfect(
     rules = _oner_rules(splitter, split, histogram)
     predicted = rules.criterion.statistics(rules.groups).argmax(axis=1)
     right = rules.groups.weight_by_class[np.arange(len(predicted)), predicted]
-    accuracy = float(right.sum() / weights.sum())
+    accuracy = float(measures.accuracy(right.sum(), weights.sum()))
     if not histogram.ordered:  # the score allows for levels that were only memorised
         accuracy = min(accuracy, rules.criterion.ranking_score(rules.gain))
     p_value = rules.p_value(len(training.roles.features), training.copies_per_row)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oner_sql.metrics.tolerances import TINY
 from oner_sql.schema.ordinals import Array
 
 Z_95 = 1.959963984540054
@@ -30,7 +31,7 @@ def chi_squared(table: Array) -> ChiSquared:
     gaps = np.maximum(np.abs(table - expected) - (0.5 if df == 1 else 0.0), 0.0)
     statistic = math.fsum((gaps**2 / expected).ravel())
     p_value = float(chdtrc(df, statistic))
-    if p_value > 1e-300:
+    if p_value > TINY:
         return ChiSquared(statistic, df, p_value, math.log(p_value))
     # The leading term of the incomplete gamma function's continued fraction.
     a, x = df / 2, statistic / 2
@@ -51,11 +52,6 @@ def wilson_interval(share: float, trials: int) -> tuple[float, float]:
     centre = (share + spread / 2) / (1 + spread)
     half = math.sqrt(max(share * (1 - share), 0) * spread + spread**2 / 4) / (1 + spread)
     return max(centre - half, 0.0), min(centre + half, 1.0)
-
-
-def mean_recall(right: Array, totals: Array) -> float:
-    """Return the balanced accuracy, over the classes that occur."""
-    return float(np.mean(right[totals > 0] / totals[totals > 0]))
 
 
 def error_reduction(accuracy: float, baseline: float) -> float:

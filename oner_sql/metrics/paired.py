@@ -10,11 +10,9 @@ import numpy as np
 
 from oner_sql.metrics.arithmetic import running_with_half_ties
 from oner_sql.metrics.sums import MomentSums, Sums
+from oner_sql.metrics.tolerances import TINY
 from oner_sql.schema.columns import Value
 from oner_sql.schema.ordinals import Array
-
-# Stands in for a weight of zero in a divisor.
-_TINY = 1e-300
 
 
 class PairedGroups(NamedTuple):
@@ -35,7 +33,7 @@ def variance_in_strata(
 ) -> float:
     """Return the variance of a sum of the strata's mean differences, each times `stratum_share`."""
     weight = groups.sums.weight
-    totals = np.maximum(np.bincount(strata, weight), _TINY)
+    totals = np.maximum(np.bincount(strata, weight), TINY)
     centred = differences - (np.bincount(strata, weight * differences) / totals)[strata]
     return float(groups.squared_weights @ (stratum_share * centred / totals[strata]) ** 2)
 
@@ -46,7 +44,7 @@ def placements(scores: Array, is_positive: Array, weight: Array) -> Array:
 
     def share_below(is_of_class: Array) -> Array:
         tied = np.bincount(rank, np.where(is_of_class, weight, 0))
-        return np.asarray(running_with_half_ties(tied) / max(tied.sum(), _TINY))[rank]
+        return np.asarray(running_with_half_ties(tied) / max(tied.sum(), TINY))[rank]
 
     return np.where(is_positive, share_below(~is_positive), 1 - share_below(is_positive))
 
@@ -64,4 +62,4 @@ def r2_variance(gaps: Array, errors: MomentSums, squared_weights: Array, spread:
     squared_falls = gaps**2 * (4 * errors.squares - 4 * gaps * errors.deviations + gaps**2 * weight)
     mean = falls.sum() / weight.sum()
     about_mean = np.maximum(squared_falls - 2 * mean * falls + mean**2 * weight, 0)
-    return float(about_mean @ (squared_weights / np.maximum(weight, _TINY)) / spread**2)
+    return float(about_mean @ (squared_weights / np.maximum(weight, TINY)) / spread**2)

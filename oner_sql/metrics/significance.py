@@ -55,10 +55,6 @@ def log_bayes_factor_for_classes(groups: Sums, row_weight: float = 1.0) -> float
     return log_bayes_factor_of_counts(groups.weight_by_class * per_weight[:, None])
 
 
-# The name by which `storage.format_1` calls it.
-evidence_for_classes = log_bayes_factor_for_classes
-
-
 def log_bayes_factor_of_counts(counts: Array) -> float:
     """Return the log Bayes factor of counts by group and class, under Dirichlet priors."""
     counts = counts[counts.sum(axis=1) > 0][:, counts.sum(axis=0) > 0]

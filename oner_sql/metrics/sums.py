@@ -10,6 +10,7 @@ import numpy as np
 from msgspec import structs
 
 from oner_sql.metrics.arithmetic import Formula
+from oner_sql.metrics.tolerances import TINY
 from oner_sql.rules.stats import ClassCounts, Moments, Stats, tidy
 from oner_sql.schema.ordinals import Array
 
@@ -244,7 +245,7 @@ class MomentSums(Sums):
     @property
     def squared_errors(self) -> Array:
         """The weighted sum of each group's squared deviations from its own mean."""
-        return np.asarray(self.squares - self.deviations**2 / np.maximum(self.weight, 1e-300))
+        return np.asarray(self.squares - self.deviations**2 / np.maximum(self.weight, TINY))
 
     @property
     def target_totals(self) -> Array:

@@ -133,7 +133,7 @@ class Ranked:
 
     feature: str
     kind: Kind
-    # What a fit ranks by, as a share: the criterion, less the charges for extra rules.
+    # What a fit ranks by, as a share: the criterion, less the penalties for extra rules.
     score: Finite
     rules: Count
     cuts: list[Value]

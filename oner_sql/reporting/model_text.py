@@ -14,7 +14,16 @@ from oner_sql.display.blocks import (
     table,
     text_column,
 )
-from oner_sql.display.formats import capitalised, fixed, joined, listed, percent, plural, whole
+from oner_sql.display.formats import (
+    LEAST_P_VALUE,
+    capitalised,
+    fixed,
+    joined,
+    listed,
+    percent,
+    plural,
+    whole,
+)
 from oner_sql.metrics import claims, significance
 from oner_sql.predictions.records import Ranked
 from oner_sql.predictions.rule_table import RULES_SHOWN, rules_table
@@ -54,7 +63,7 @@ def summary(fit: Fit) -> list[Block]:
     blocks += stages(fit)
     blocks += fit.tree.predictor.statistical_tests(_RULES_IN_A_SUMMARY)
     if fit.tree.partition.splits:
-        bound = max(claims.p_value(fit.tree.root), 1e-300)
+        bound = max(claims.p_value(fit.tree.root), LEAST_P_VALUE)
         blocks.append(Paragraph(f"Allowing for the search, the p-value is at most {bound:.3g}."))
     return [*blocks, *warnings(fit), *remarks(fit.skipped, fit.left_out, fit.notes)]
 

@@ -8,6 +8,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from oner_sql.metrics import contingency, significance
+from oner_sql.metrics.measures import r_squared
 from oner_sql.metrics.sums import MomentSums, Sums, against_rest
 from oner_sql.schema.ordinals import Array
 from oner_sql.splitting.histogram import Histogram, even_starts, merge_runs
@@ -246,4 +247,4 @@ def _adjusted_r2(groups: MomentSums) -> float:
     if about_the_mean <= _CANCELLED * squares or rows < 2 * len(groups):
         return 0.0
     within_groups = (groups.squares - groups.deviations**2 / weights).sum()
-    return float(1 - within_groups / (rows - len(groups)) / (about_the_mean / (rows - 1)))
+    return float(r_squared(within_groups / (rows - len(groups)), about_the_mean / (rows - 1)))

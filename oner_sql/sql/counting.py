@@ -127,23 +127,10 @@ class Rows:
         """The type of the sums that a count gives."""
         return ClassSums if self.target_deviation is None else self.target_deviation.sums_type
 
-    # The templates read the optional parts through these.
-
     @cached_property
     def terms(self) -> Mapping[str, Expression]:
+        """What is summed besides the rows and their weight, by name."""
         return {} if self.target_deviation is None else self.target_deviation.terms
-
-    @cached_property
-    def deviation(self) -> Expression | None:
-        return None if self.target_deviation is None else self.target_deviation.expression
-
-    @cached_property
-    def node(self) -> Expression | None:
-        return None if self.nodes is None else self.nodes.position
-
-    @cached_property
-    def filters_by_node(self) -> bool:
-        return self.nodes is not None and self.nodes.is_sparse
 
 
 class CellColumns(NamedTuple):

@@ -141,7 +141,7 @@ def _p_value(rules: list[Json], cuts: int, columns: int) -> float:
     searched = math.log(2 * columns)
     return min(
         significance.p_value(
-            significance.evidence_for_classes(ClassSums(groups)),
+            significance.log_bayes_factor_for_classes(ClassSums(groups)),
             searched + significance.log_cuttings(rows, cuts_made),
         )
         for groups, cuts_made in tried

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from oner_sql.metrics import contingency, significance
+from oner_sql.metrics import measures, significance
 from oner_sql.metrics.sums import ClassSums, Sums
 from oner_sql.schema.ordinals import Array
 from oner_sql.splitting import resolution
@@ -65,8 +65,8 @@ class ClassCriterion(Criterion):
         right_by_class = np.bincount(predicted, right_weights, len(class_totals))
         return {
             "correct": int(groups.rows_by_class[right].sum()),
-            "accuracy": float(right_weights.sum() / class_totals.sum()),
-            "balanced_accuracy": contingency.mean_recall(right_by_class, class_totals),
+            "accuracy": float(measures.accuracy(right_weights.sum(), class_totals.sum())),
+            "balanced_accuracy": measures.balanced_accuracy(right_by_class, class_totals),
         }
 
     def estimated_figures(self, groups: Sums, table_rows: float) -> RankingFigures:

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 _Other = TypeVar("_Other", bound="Criterion")
 
 # A ranking's scores are rounded, so that every engine gives the same ones.
-_SCORE_DECIMALS = 6
+SCORE_DECIMALS = 6
 
 # Figures for a column's line in a ranking, by the names of the fields of `Ranked`.
 RankingFigures: TypeAlias = Mapping[str, Any]
@@ -233,7 +233,7 @@ class Criterion(ABC):
 
     def ranking_score(self, gain: float) -> float:
         """Return a net gain as the share that a ranking shows."""
-        return round(gain / self.loss, _SCORE_DECIMALS) if self.loss else 0.0
+        return round(gain / self.loss, SCORE_DECIMALS) if self.loss else 0.0
 
     @abstractmethod
     def ranking_figures(self, groups: Sums) -> RankingFigures:

@@ -7,12 +7,13 @@ from typing import ClassVar
 import numpy as np
 
 from oner_sql.metrics import significance
+from oner_sql.metrics.measures import r_squared
 from oner_sql.metrics.sums import MomentSums, Sums
 from oner_sql.metrics.tolerances import TINY
 from oner_sql.rules.stats import tidy
 from oner_sql.schema.ordinals import Array
 from oner_sql.splitting import bounds, resolution
-from oner_sql.splitting.criteria.criterion import RankingFigures
+from oner_sql.splitting.criteria.criterion import SCORE_DECIMALS, RankingFigures
 from oner_sql.splitting.criteria.likelihood import Likelihood
 from oner_sql.splitting.histogram import Histogram
 from oner_sql.splitting.leaks import NumberLeakChecks
@@ -141,5 +142,8 @@ class SquaredError(Likelihood):
         return significance.log_bayes_factor_for_means(moments, row_weight, self._largest_deviation)
 
     def ranking_figures(self, groups: Sums) -> RankingFigures:
+        if not self.loss:
+            return self.figures_without_split
         explained = float(self.score(self.statistics(groups)).sum())
-        return {"r2": min(self.ranking_score(explained), 1.0)}
+        squared_error = max(self.loss - explained, 0.0)
+        return {"r2": round(float(r_squared(squared_error, self.loss)), SCORE_DECIMALS)}
