@@ -8,7 +8,7 @@ from oner_sql.errors import InputError, quoted
 from oner_sql.evaluating.evaluate import required_evaluation
 from oner_sql.evaluating.grouped_rows import GroupedRows, group_rows
 from oner_sql.metrics.contingency import Z_95
-from oner_sql.predictions import Predictor
+from oner_sql.predictions import Predictor, saved_name
 from oner_sql.results.comparison import Comparison
 from oner_sql.schema.columns import spell
 from oner_sql.scoring.binding import NewRows, TargetUse, bound
@@ -68,7 +68,7 @@ def _aspects(predictor: Predictor) -> dict[str, str]:
     return {
         "targets": quoted(target.column.name.casefold()),
         "measures": predictor.measure.name,
-        "kinds of prediction": predictor.predicts,
+        "kinds of prediction": saved_name(type(predictor)),
         "kinds of target": "numbers" if target.column.kind.numeric else target.column.kind,
         "cuts of the target": ", ".join(map(spell, target.cuts or ())) or "none",
         **predictor.comparable_aspects(),

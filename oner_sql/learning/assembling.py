@@ -9,6 +9,7 @@ from oner_sql.learning.pruning import Subtree
 from oner_sql.learning.search import ColumnSearch
 from oner_sql.learning.training import TrainingSet
 from oner_sql.metrics.sums import Sums
+from oner_sql.predictions import saved_name
 from oner_sql.results.tree import Tree
 from oner_sql.rules.nodes import Branch, Leaf, Node, Split
 from oner_sql.rules.stats import tidy
@@ -65,7 +66,7 @@ def _tree(training: TrainingSet, criterion: Criterion, root: Node) -> Tree:
     return Tree(
         root,
         criterion.target,
-        training.predictor_type.predicts,
+        saved_name(training.predictor_type),
         weight=None if weight is None else weight.name,
         class_weights=class_weights,
         design_effect=float(f"{scale.typical / scale.mean:.{_DESIGN_EFFECT_DIGITS}g}"),

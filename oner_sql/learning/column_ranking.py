@@ -31,4 +31,6 @@ def rank_columns(training: TrainingSet) -> Ranking:
         lines.append(ranking_lines.without_split(training, column, reason))
     lines.sort(key=lambda line: (-line.strength, line.skipped is not None))
     notes = (*training.source.notes, *remarks.lookalikes(training))
-    return Ranking(tuple(lines), training.target, training.predictor_type, training.left_out, notes)
+    return Ranking(
+        tuple(lines), training.target, training.options.objective, training.left_out, notes
+    )

@@ -43,7 +43,6 @@ _SCORE = ColumnSpec("Score", "score", percent)
 class ClassPredictor(ClassTargetPredictor):
     """Answers with a class. It is judged by accuracy, which is balanced under class weights."""
 
-    predicts = "class"
     noun = "class"
     audited_attribute = "accuracy"
     criterion = Accuracy

@@ -123,7 +123,6 @@ class MeanEvaluation(Evaluation):
 class MeanPredictor(NumericPredictor):
     """Answers with the mean of the target, and is judged by R²."""
 
-    predicts = "mean"
     noun = "mean"
     audited_attribute = "mean"
     sums = MomentSums

@@ -79,8 +79,6 @@ class Predictor(Words):
     its criterion, its measure, its checks and its words. Arrays and sums are by segment.
     """
 
-    # Its name in a saved model.
-    predicts: ClassVar[str]
     # What the engine adds up, and what splits are chosen by.
     sums: ClassVar[type[Sums]]
     criterion: ClassVar[type[Criterion]]
@@ -100,7 +98,7 @@ class Predictor(Words):
     saved_attributes: ClassVar[tuple[str, ...]]
 
     partition: Partition
-    outcomes: Sequence[Outcome]
+    outcomes: tuple[Outcome, ...]
     # The statistics of all the training rows.
     stats: OwnStats
     target: Target

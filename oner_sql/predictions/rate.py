@@ -76,7 +76,6 @@ class RateEvaluation(ConfusionEvaluation):
 class RatePredictor(NumericPredictor, ClassTargetPredictor):
     """Answers with the rate of the positive class, and is judged by AUC."""
 
-    predicts = "rate"
     noun = "rate"
     audited_attribute = "rate"
     criterion = BinaryEntropy
@@ -117,7 +116,7 @@ class RatePredictor(NumericPredictor, ClassTargetPredictor):
 
     @classmethod
     def subject(cls, target: Target) -> str:
-        return f"the rate of {target.event(target.positive)}"
+        return f"the {cls.noun} of {target.event(target.positive)}"
 
     def training_result(self) -> str:
         return f"{self.measure_caption()}, {self._size_clause}"
@@ -130,7 +129,7 @@ class RatePredictor(NumericPredictor, ClassTargetPredictor):
         yield f"{sentence}."
 
     def rule_sentence(self, rule: Rule, size: str) -> str:
-        return f"the rate is {percent(rule.rate)}, a lift of {fixed(rule.lift, 2)}: {size}"
+        return f"the {self.noun} is {percent(rule.rate)}, a lift of {fixed(rule.lift, 2)}: {size}"
 
     def rule_columns(self, groups: Sequence[RuleGroup]) -> list[TableColumn]:
         lift = figure_column("Lift", (fixed(rule.lift, 2) for rule in self.rules))
@@ -138,7 +137,7 @@ class RatePredictor(NumericPredictor, ClassTargetPredictor):
 
     def sql_subject(self) -> str:
         positive = quoted(spell(self.target.positive_class))
-        return f"the rate of {positive} in {quoted(self.target.column.name)}"
+        return f"the {self.noun} of {positive} in {quoted(self.target.column.name)}"
 
     def leaf_answer(self, rule_set: RuleSet) -> tuple[str, str]:
         rate = self._average_of(rule_set)

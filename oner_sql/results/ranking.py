@@ -19,7 +19,7 @@ from oner_sql.display.blocks import (
 from oner_sql.display.formats import listed, plural, whole
 from oner_sql.display.shown import Shown
 from oner_sql.errors import InputError, quoted, suggestion
-from oner_sql.predictions import Predictor
+from oner_sql.predictions import PREDICTORS, Predictor
 from oner_sql.predictions.records import Ranked
 from oner_sql.rules.target import Target
 from oner_sql.schema.checks import as_tuple
@@ -36,8 +36,8 @@ class Ranking(Shown, Sequence[Ranked]):
 
     entries: tuple[Ranked, ...]
     target: Target
-    # The kind of prediction that the columns were binned for.
-    predictor_type: type[Predictor]
+    # What the columns were binned for.
+    objective: str
     left_out: Mapping[str, int]
     notes: tuple[str, ...] = field(default=(), compare=False)
 
@@ -52,6 +52,10 @@ class Ranking(Shown, Sequence[Ranked]):
         return len(self.entries)
 
     @property
+    def _predictor_type(self) -> type[Predictor]:
+        return PREDICTORS[self.objective]
+
+    @property
     def skipped(self) -> dict[str, str]:
         return {each.feature: each.skipped for each in self if each.skipped}
 
@@ -59,7 +63,7 @@ class Ranking(Shown, Sequence[Ranked]):
         """Return the possible leaks, and the columns whose AUC (or R²) is past the limit."""
         check_max_auc(max_auc)
         allowed = self._folded_names(allow)
-        measure = self.predictor_type.rank_columns[0].header
+        measure = self._predictor_type.rank_columns[0].header
         found = []
         for entry in self:
             if entry.feature.casefold() in allowed:
@@ -86,7 +90,7 @@ class Ranking(Shown, Sequence[Ranked]):
         return {name.casefold() for name in names}
 
     def blocks(self) -> Sequence[Block]:
-        subject = self.predictor_type.subject(self.target)
+        subject = self._predictor_type.subject(self.target)
         lead = f"{plural(len(self), 'column')}, by how well each one's own bins sort {subject}."
         return [
             Paragraph(lead, "lead"),
@@ -99,7 +103,7 @@ class Ranking(Shown, Sequence[Ranked]):
         columns = [
             position_column("#", len(self)),
             text_column("Column", (entry.feature for entry in self)),
-            *(figure.column(self.entries) for figure in self.predictor_type.rank_columns),
+            *(figure.column(self.entries) for figure in self._predictor_type.rank_columns),
             figure_column("Bins", (whole(entry.rules) for entry in self)),
         ]
         flags = [_flag(entry) for entry in self]
@@ -116,7 +120,7 @@ class Ranking(Shown, Sequence[Ranked]):
             yield Paragraph(f"Possible leaks too: {listed(others, _LEAKS_NAMED)}.", "warning")
 
     def records(self) -> list[dict[str, Any]]:
-        figures = [figure.attribute for figure in self.predictor_type.rank_columns]
+        figures = [figure.attribute for figure in self._predictor_type.rank_columns]
         names = ("feature", "kind", *figures, "rules", "beyond_chance", "leak", "skipped")
         return [{name: getattr(each, name) for name in names} for each in self]
 

@@ -42,7 +42,7 @@ class Tree:
         outcomes = list(_outcomes(self.root, stats))
         return predictor_named(self.predicts)(
             self.partition,
-            self.partition.in_segment_order(outcomes),
+            tuple(self.partition.in_segment_order(outcomes)),
             stats,
             self.target,
             self.weight,

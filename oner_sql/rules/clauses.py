@@ -101,6 +101,22 @@ class NoneOf(Clause, frozen=True):
         return f"all except {OneOf(self.values).label()}" if self.values else "all"
 
 
+class Remainder(Clause, frozen=True):
+    """Any value that meets one of the clauses `within`, if there are any, and none of `taken`."""
+
+    within: tuple[Clause, ...]
+    taken: tuple[Clause, ...]
+
+    def words(self, name: str) -> str:
+        not_taken = f"not ({' or '.join(each.words(name) for each in self.taken)})"
+        if not self.within:
+            return not_taken
+        return f"({' or '.join(each.words(name) for each in self.within)}) and {not_taken}"
+
+    def label(self) -> str:
+        return f"all except {', '.join(each.label() for each in self.taken)}"
+
+
 class Bound(Struct, frozen=True, order=True, gc=False):
     value: Value
     is_included: bool

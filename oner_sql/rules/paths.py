@@ -7,7 +7,6 @@ from typing import TypeAlias
 from oner_sql.display.formats import listed
 from oner_sql.rules.clauses import (
     Clause,
-    IsMissing,
     NoneOf,
     OneOf,
     Range,
@@ -16,7 +15,7 @@ from oner_sql.rules.clauses import (
     value_in_words,
 )
 from oner_sql.rules.nodes import Branch, Leaf, Node, Split
-from oner_sql.rules.tests import Levels, Missing, Otherwise, Outside, SplitContext
+from oner_sql.rules.tests import Missing, Otherwise, Outside, SplitContext
 from oner_sql.schema.columns import Column, Value
 
 # For each column that was tested, the clauses of which a row meets one.
@@ -44,10 +43,11 @@ def _context(path: Path, split: Split) -> SplitContext:
     for test in split.tests:
         if isinstance(test, Outside):
             trained &= test.inside
-    lists_levels = all(isinstance(each, OneOf | IsMissing) for each in outer) and all(
-        isinstance(test, Levels | Missing | Otherwise) for test in split.tests
-    )
-    return SplitContext(outer, levels, reachable, trained, not path, lists_levels)
+    context = SplitContext(outer, levels, reachable, trained, is_root=not path)
+    if context.is_root or split.ordered:
+        return context
+    others = (test for test in split.tests if not isinstance(test, Missing | Otherwise))
+    return context._replace(taken=tuple(each for test in others for each in test.clauses(context)))
 
 
 def leaf_paths(node: Node, path: Path) -> Iterator[Path]:

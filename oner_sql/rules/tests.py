@@ -6,7 +6,16 @@ from typing import ClassVar, Literal, NamedTuple, Self, TypeAlias
 
 from msgspec import Struct
 
-from oner_sql.rules.clauses import Bound, Clause, IsMissing, IsUnseen, NoneOf, OneOf, Range
+from oner_sql.rules.clauses import (
+    Bound,
+    Clause,
+    IsMissing,
+    IsUnseen,
+    NoneOf,
+    OneOf,
+    Range,
+    Remainder,
+)
 from oner_sql.schema.columns import Value
 
 Closed: TypeAlias = Literal["right", "left"]
@@ -41,8 +50,8 @@ class SplitContext(NamedTuple):
     # Those of them that no branch takes for being outside the range of training.
     trained: Range
     is_root: bool
-    # Whether every level that can reach the split, or pass another of its tests, is listed.
-    lists_levels: bool
+    # For `Otherwise`: the clauses of the split's other tests on values that are present.
+    taken: tuple[Clause, ...] = ()
 
 
 class Predicate(NamedTuple):
@@ -204,10 +213,13 @@ class Otherwise(SavedTest, frozen=True):
         return []
 
     def clauses(self, context: SplitContext) -> list[Clause]:
-        if context.is_root or not context.lists_levels:
+        if context.is_root:
             return [IsUnseen()]
         # Below the root, training may have met the level under another rule.
-        arriving = [v for each in context.outer if isinstance(each, OneOf) for v in each.values]
+        within = tuple(each for each in context.outer if each != IsMissing())
+        if not all(isinstance(each, OneOf) for each in (*within, *context.taken)):
+            return [Remainder(within, context.taken)]
+        arriving = [v for each in within if isinstance(each, OneOf) for v in each.values]
         if not arriving:
             return [NoneOf(context.listed)]
         listed = set(context.listed)

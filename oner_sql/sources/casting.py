@@ -227,7 +227,8 @@ class _TableCaster:
         table = self._table
         columns = {}
         for position, spelling in attempt.spellings.items():
-            if position in table.unnamed and not self._detector.surveys[position].present:
+            survey = self._detector.surveys.get(position)  # none for a model's column of text
+            if position in table.unnamed and survey is not None and not survey.present:
                 continue
             if position in table.stored.declared:
                 columns[position] = table.stored.declared[position]

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from oner_sql.metrics.gains import PredictionGroup
-from oner_sql.predictions import Predictor
+from oner_sql.predictions import Predictor, saved_name
 from oner_sql.predictions.evaluation import Evaluation
 from oner_sql.predictions.numeric import LARGEST_AVERAGE
 from oner_sql.rules.stats import Amount, Count, Finite
@@ -48,7 +48,7 @@ def main_figures(result: Evaluation) -> dict[str, Any]:
 def to_json(holdout: Evaluation, predictor: Predictor) -> dict[str, Any]:
     own = {field.name: getattr(holdout, field.name) for field in fields(holdout)}
     own["labels"] = tuple(map(jsonable, predictor.target.classes))
-    saved = replace(_EMPTY, **own, predicts=predictor.predicts)
+    saved = replace(_EMPTY, **own, predicts=saved_name(type(predictor)))
     return {**main_figures(holdout), **msgspec.to_builtins(saved)}
 
 
@@ -77,7 +77,7 @@ def _suits(saved: _SavedHoldout, predictor: Predictor) -> bool:
     lacks_groups = predictor.predicts_numbers and not saved.groups
     return (
         sizes == {len(target.classes)}
-        and (saved.predicts, saved.positive) == (predictor.predicts, target.positive)
+        and (saved.predicts, saved.positive) == (saved_name(type(predictor)), target.positive)
         and all(group.observed.weight for group in saved.groups)
         and not lacks_groups
     )

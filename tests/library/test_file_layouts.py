@@ -222,3 +222,11 @@ def test_a_secret_in_a_source_is_not_echoed(source):
     assert "hunter2" not in refusal(source)
     if "://" in source:
         assert "hunter2" not in refusal(source, db=duckdb.connect())
+
+
+def test_a_rule_on_a_text_column_with_no_name_scores_its_own_file(tmp_path):
+    path = tmp_path / "rows.csv"
+    path.write_text("a,,y\n" + "".join(f"{i % 3},u{i % 2},{'pq'[i % 2]}\n" for i in range(30)))
+    model = oner_sql.fit(path, skip=0)
+    assert model.feature == "Unnamed: 1"
+    assert model.predict(path, skip=0).tolist() == ["p", "q"] * 15

@@ -18,7 +18,6 @@ from oner_sql.splitting.criteria import squared_error
 
 
 class LogMeanPredictor(MeanPredictor):
-    predicts = "log_mean"
     noun = "mean logarithm"
 
     @staticmethod
@@ -131,7 +130,7 @@ def test_it_prints_in_its_own_words(tmp_path):
 
 def test_an_exact_copy_of_the_mean_behaves_as_the_mean(monkeypatch):
     copy = copied(mean, "MeanPredictor")
-    copy.predicts, copy.criterion = "copy", copied(squared_error, "SquaredError")
+    copy.criterion = copied(squared_error, "SquaredError")
     monkeypatch.setitem(PREDICTORS, "copy", copy)
     model, expected = (
         oner_sql.fit(orders(0), "spend", objective=objective, depth=2, holdout=0.2)

@@ -109,3 +109,14 @@ def test_it_is_audited(tmp_path):
     assert duckdb.sql(model.audit_sql("new")).df()["row_count"][:2].tolist() == expected
     model.report(tmp_path / "report.html", new)
     assert "code starts with &#39;A&#39;" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_fallback_below_the_root_says_what_it_holds():
+    rng = np.random.default_rng(0)
+    kilos = rng.integers(1, 30, 3000)
+    code = np.where(kilos > 15, rng.choice(["A1", "A2", "B1"], 3000), "C1")
+    rate = np.where(kilos > 15, np.where(code == "B1", 0.6, 0.95), 0.02)
+    frame = pd.DataFrame({"kilos": kilos, "code": code, "late": rng.random(3000) < rate})
+    model = oner_sql.fit(frame, "late", objective="rate", positive=True, depth=2)
+    scored = model.score(pd.DataFrame({"kilos": [20], "code": ["C1"]}), reason="why")
+    assert scored["why"][0] == "kilos > 15 and not (code starts with 'A' or code = 'B1')"
