@@ -1,8 +1,9 @@
 """Reads the options that are given by column: `cuts`, `special` and `monotonic`."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from oner_sql.counting.column_names import UsedColumns
 from oner_sql.errors import InputError, quoted
@@ -12,8 +13,7 @@ from oner_sql.schema.options import Options
 from oner_sql.splitting.constraints import Constraints
 
 
-@dataclass(frozen=True)
-class ColumnOptionReader:
+class ColumnOptionReader(Struct, frozen=True):
     """Matches the options to columns, and parses each value as its column's kind."""
 
     options: Options

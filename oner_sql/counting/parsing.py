@@ -1,10 +1,11 @@
 """Reads the arrays that a count statement returns into cells and their entries."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from oner_sql.counting.counts import Entries
 from oner_sql.engines.base import Engine
@@ -24,8 +25,7 @@ from oner_sql.sql.counting import (
 )
 
 
-@dataclass(frozen=True)
-class Axis:
+class Axis(Struct, frozen=True):
     """An axis gives each class, or each fold, its position in the arrays of sums."""
 
     # The kind of the values that the engine returns for them.
@@ -41,8 +41,7 @@ class Axis:
         return len(self.positions)
 
 
-@dataclass(frozen=True)
-class CountResult:
+class CountResult(Struct, frozen=True):
     """The rows that a count statement returned, or some of them."""
 
     # The columns that say which request, node and cell each row is about.

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from msgspec import Struct
+
 from oner_sql.counting import column_names
 from oner_sql.counting.column_names import UsedColumns
 from oner_sql.counting.column_options import ColumnOptionReader
@@ -36,8 +38,7 @@ class Roles:
     unsupported: list[Column]
 
 
-@dataclass(frozen=True)
-class Treatment:
+class Treatment(Struct, frozen=True):
     """The treatment says which columns have an order, and which values are counted apart."""
 
     # The columns that are treated as levels, whatever their kind.

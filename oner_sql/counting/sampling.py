@@ -6,9 +6,10 @@ kept, and no row that chance decides on counts for more than its step.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
+from msgspec import Struct
 
 from oner_sql.counting.counter import RowCounter
 from oner_sql.counting.counts import ColumnCounts
@@ -41,8 +42,7 @@ _MIN_STEP_SHARE = 1e-9
 _STEP_DIGITS = 3
 
 
-@dataclass(frozen=True)
-class Sample:
+class Sample(Struct, frozen=True):
     """A sample is the counts of a random draw of rows, weighted to stand for all of them."""
 
     # By class: the weight that one sampled row stands for.

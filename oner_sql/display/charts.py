@@ -6,6 +6,8 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
+from msgspec import Struct
+
 from oner_sql.display.colours import colours
 from oner_sql.display.formats import Format, quantity_among
 
@@ -39,8 +41,7 @@ class Legend:
         return colours(len(self.names))
 
 
-@dataclass(frozen=True)
-class ValueAxis:
+class ValueAxis(Struct, frozen=True):
     """The scale of bars that each show one number, with a line at that of all the rows."""
 
     title: str
@@ -53,8 +54,7 @@ class ValueAxis:
         return position_between(value, self.low, self.high)
 
 
-@dataclass(frozen=True, eq=False)
-class TreeBox:
+class TreeBox(Struct, frozen=True, eq=False):
     """A node of a tree, as it is drawn."""
 
     condition: str
@@ -76,8 +76,7 @@ class TreeBox:
         return [leaf for child in self.children for leaf in child.leaves]
 
 
-@dataclass(frozen=True)
-class TreeChart:
+class TreeChart(Struct, frozen=True):
     """A tree, with a bar beside each leaf."""
 
     title: str
@@ -95,8 +94,7 @@ class MosaicBand(NamedTuple):
     predicted: int | None
 
 
-@dataclass(frozen=True)
-class MosaicChart:
+class MosaicChart(Struct, frozen=True):
     """A band for each rule, as large as its share of the weight, and divided by class."""
 
     title: str
@@ -106,8 +104,7 @@ class MosaicChart:
     total_weight: float
 
 
-@dataclass(frozen=True)
-class Trend:
+class Trend(Struct, frozen=True):
     """The rate or the mean in each of some bins."""
 
     title: str
@@ -137,8 +134,7 @@ class ClassRows(NamedTuple):
     by_bin: Sequence[Sequence[int]]
 
 
-@dataclass(frozen=True)
-class BinsChart:
+class BinsChart(Struct, frozen=True):
     """A bar for the size of each bin, with any trend over the bars or any classes within them."""
 
     title: str
@@ -147,8 +143,7 @@ class BinsChart:
     detail: Trend | ClassRows | None
 
 
-@dataclass(frozen=True)
-class ProfileChart:
+class ProfileChart(Struct, frozen=True):
     """The target along one feature, on an axis that spaces the rows evenly."""
 
     # For each slice of the feature's values, the weight of each class, or the one weight.
@@ -182,8 +177,7 @@ class TopTenth(NamedTuple):
     label: str
 
 
-@dataclass(frozen=True)
-class CaptureChart:
+class CaptureChart(Struct, frozen=True):
     """The share of the positive class that the rows with the highest predictions hold."""
 
     title: str
@@ -206,8 +200,7 @@ class CaptureChart:
         )
 
 
-@dataclass(frozen=True)
-class MeansChart:
+class MeansChart(Struct, frozen=True):
     """The predicted and the observed mean of each rule, from the highest prediction down."""
 
     title: str

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from oner_sql.engines.base import Engine
 from oner_sql.errors import EngineError
@@ -18,8 +19,7 @@ from oner_sql.sql.relations import Name, beside, functions_called, names_in, tab
 _DEFINITION = re.compile(r"\s*CREATE\b.*?\b(TABLE|VIEW)\b", re.IGNORECASE | re.DOTALL)
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(Struct, frozen=True):
     """A table or a view that exists."""
 
     # None where the engine will not say.

@@ -1,7 +1,6 @@
 """MySQL and MariaDB, through PyMySQL or a driver like it."""
 
 import socket
-import ssl
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -66,6 +65,8 @@ class MySQLEngine(DbapiEngine):
 
 def _another(connection: Any) -> Any:
     """Open a second PyMySQL connection with the same login, encrypted if the first one is."""
+    import ssl  # which is slow to load, and by now the driver has loaded
+
     is_encrypted = isinstance(connection._sock, ssl.SSLSocket)
     login = {name: getattr(connection, name) for name in _LOGIN}
     return type(connection)(**login, ssl=connection.ctx if is_encrypted else None)

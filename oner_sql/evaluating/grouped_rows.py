@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from oner_sql.engines.base import Engine
 from oner_sql.errors import InputError, invalid_weights, vast_target
@@ -42,8 +42,7 @@ class SegmentSums(NamedTuple):
         return int(self.sums.rows_by_class[:, -1].sum())
 
 
-@dataclass(frozen=True)
-class GroupedRows:
+class GroupedRows(Struct, frozen=True):
     """The groups that the engine found. Each list and array has an entry for each group."""
 
     predictors: Sequence[Predictor]

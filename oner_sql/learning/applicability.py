@@ -4,7 +4,8 @@ An option counts as given if it is not at its default. docs/options.md has the s
 """
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from oner_sql.counting.roles import ColumnSetup
 from oner_sql.errors import InputError, quoted
@@ -23,8 +24,7 @@ _UNSUPERVISED = [name for name in METHODS if name not in _SUPERVISED]
 _DEFAULTS = Options()
 
 
-@dataclass(frozen=True)
-class Scope:
+class Scope(Struct, frozen=True):
     """A scope says where an option applies, and what to tell a user who gave it elsewhere.
 
     A field that is None sets no limit.

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from itertools import groupby
+
+from msgspec import Struct
 
 from oner_sql.metrics import contingency
 from oner_sql.schema.columns import Column
@@ -12,8 +13,7 @@ from oner_sql.splitting.histogram import Histogram
 from oner_sql.splitting.splitters.splitter import Splitter
 
 
-@dataclass(frozen=True)
-class Choice:
+class Choice(Struct, frozen=True):
     """The outcome of one splitter's search: the columns' splits in order, and those with none."""
 
     splitter: Splitter

@@ -1,7 +1,6 @@
 """The figures of an audit, and the gates that are set on them. Each is defined once."""
 
 from dataclasses import dataclass, fields
-from statistics import NormalDist
 from typing import Any, Self
 
 import numpy as np
@@ -58,6 +57,8 @@ def largest_shift(what: str, rules: int, design_effect: float, row_range: float)
     The test is Bernstein's form of a two-sample test. `row_range` is about the most by which one
     row's value can differ from the rest.
     """
+    from statistics import NormalDist  # only an audit pays for loading it
+
     z = NormalDist().inv_cdf(1 - _FALSE_ALARMS / 2 / rules)
 
     def terms(table: SegmentTable, arithmetic: Arithmetic) -> Operand:

@@ -11,9 +11,6 @@ from oner_sql.errors import InputError
 from oner_sql.outputs.inputs import files_read
 from oner_sql.outputs.output import FilePath
 from oner_sql.outputs.selection import RowJob
-from oner_sql.outputs.to_database import to_database
-from oner_sql.outputs.to_file import to_file
-from oner_sql.outputs.to_frame import to_frame
 
 
 @dataclass(frozen=True)
@@ -33,6 +30,11 @@ class Destination:
 
 def write_rows(job: RowJob, to: Destination, inputs: Sequence[Path]) -> Any:
     """Write the job's rows, or return them as a frame. `inputs` are not to be overwritten."""
+    # These load late, as most commands write no rows.
+    from oner_sql.outputs.to_database import to_database
+    from oner_sql.outputs.to_file import to_file
+    from oner_sql.outputs.to_frame import to_frame
+
     name = to.view if to.table is None else to.table
     frame = None
     if name is not None:

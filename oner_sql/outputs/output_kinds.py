@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 # In the metadata of the images that we draw.
 PLOT_MARK = "Drawn by oner_sql"
 _HEAD_BYTES = 4096
 
 
-@dataclass(frozen=True)
-class OutputKind:
+class OutputKind(Struct, frozen=True):
     title: str
     is_marked: Callable[[Path], bool]
 

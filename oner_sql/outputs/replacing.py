@@ -1,7 +1,8 @@
 """What a table or a view must be like for new rows to take its place."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from oner_sql.engines import catalogue
 from oner_sql.engines.base import Engine
@@ -14,8 +15,7 @@ from oner_sql.sql.relations import Name, describe_statement, dotted
 _WAY_OUT = "choose another name, or drop it first"
 
 
-@dataclass(frozen=True)
-class Replacement:
+class Replacement(Struct, frozen=True):
     """A table or a view that may be refilled. Whether it may be dropped is another question."""
 
     engine: Engine

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from typing import Any, Protocol
+
+from msgspec import Struct
 
 from oner_sql.errors import quoted
 from oner_sql.schema.access import Access
@@ -13,8 +14,7 @@ from oner_sql.sources.text_table import distinct_names
 from oner_sql.sql.writer import Expression
 
 
-@dataclass(frozen=True)
-class Selection:
+class Selection(Struct, frozen=True):
     """Some columns of an open source, and some that are computed from it."""
 
     source: Source

@@ -35,6 +35,8 @@ def _is_of_training(name: str) -> bool:
 
 @dataclass(frozen=True)
 class ClassRuleAudit(RuleAudit):
+    """The audit of a rule that predicts a class."""
+
     correct: int
     accuracy: float | None
     training_correct: int
@@ -43,12 +45,16 @@ class ClassRuleAudit(RuleAudit):
 
 @dataclass(frozen=True)
 class RateRuleAudit(RuleAudit):
+    """The audit of a rule that predicts a rate."""
+
     rate: float | None
     training_rate: float | None
 
 
 @dataclass(frozen=True)
 class MeanRuleAudit(RuleAudit):
+    """The audit of a rule that predicts a mean."""
+
     mean: float | None
     training_mean: float | None
 
@@ -74,5 +80,7 @@ class GroupAudit(Record):
 
 @dataclass(frozen=True)
 class ClassGroupAudit(GroupAudit):
+    """The audit of a group under a model of classes, which has both accuracies."""
+
     accuracy: float | None
     balanced_accuracy: float | None

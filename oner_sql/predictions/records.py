@@ -67,6 +67,8 @@ class Fold(Record):
 
 @dataclass(frozen=True)
 class ClassFold(Fold):
+    """A fold for a target with classes."""
+
     correct: int
     accuracy: float
     # What the heaviest class of the other folds gets right.
@@ -75,11 +77,15 @@ class ClassFold(Fold):
 
 @dataclass(frozen=True)
 class RateFold(ClassFold):
+    """A fold for a rate. Its AUC is None if all of its rows are positive, or none are."""
+
     auc: float | None
 
 
 @dataclass(frozen=True)
 class MeanFold(Fold):
+    """A fold for a numeric target."""
+
     r2: float
 
 
@@ -120,6 +126,8 @@ class RateBin(ClassBin):
 
 @dataclass(frozen=True)
 class MeanBin(Bin):
+    """A bin for a numeric target. Its mean is None if it has no weight."""
+
     mean: float | None
 
 

@@ -1,10 +1,10 @@
 """Rules in few enough groups to read or to draw."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
+from msgspec import Struct
 
 from oner_sql.predictions.records import Rule
 from oner_sql.rules import paths
@@ -15,8 +15,7 @@ from oner_sql.schema.ordinals import Array
 _Clause = TypeVar("_Clause", bound=Clause)
 
 
-@dataclass(frozen=True)
-class RuleGroup:
+class RuleGroup(Struct, frozen=True):
     """The rules on one line of a table, or in one band of a mosaic."""
 
     positions: Sequence[int]

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from oner_sql.errors import InputError, quoted
 from oner_sql.sources.local_files import TextFile
 from oner_sql.sources.source import check_width
@@ -111,8 +113,7 @@ class ArffRow(NamedTuple):
     fields: list[str | None]
 
 
-@dataclass(frozen=True)
-class ArffTable:
+class ArffTable(Struct, frozen=True):
     """An ARFF table is the content of one file."""
 
     # How messages name the file.

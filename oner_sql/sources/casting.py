@@ -6,8 +6,10 @@ depends on the order of the rows.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
+
+from msgspec import Struct
 
 from oner_sql.engines.embedded import WIDE, EmbeddedEngine
 from oner_sql.errors import quoted
@@ -48,8 +50,7 @@ def cast_table(engine: EmbeddedEngine, table: TextTable, usage: Usage) -> Source
     return source
 
 
-@dataclass(frozen=True)
-class _ParseAttempt:
+class _ParseAttempt(Struct, frozen=True):
     """A parse attempt is one pass over the rows, with the spellings chosen so far."""
 
     scan: Scan

@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from oner_sql.errors import InputError
 
 _SNIFFED_BYTES = 4096
 
 
-@dataclass(frozen=True)
-class InputFormat:
+class InputFormat(Struct, frozen=True):
     """An input format is a kind of file that can be a source."""
 
     # What messages call such a file.

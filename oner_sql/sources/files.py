@@ -6,18 +6,17 @@ import re
 import shutil
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from oner_sql.engines.embedded import EmbeddedEngine
 from oner_sql.errors import EngineError, InputError, location
 from oner_sql.sources import (
-    arff_files,
     delimited,
     file_formats,
     json_lines,
     parquet_files,
-    workbooks,
 )
 from oner_sql.sources.file_formats import InputFormat
 from oner_sql.sources.local_files import (
@@ -41,15 +40,9 @@ _MAX_CAUSE_LENGTH = 200
 # These match DuckDB's errors: those about an encoding, and the kinds that a bad file can cause.
 _ENCODING_ERROR = re.compile(r"(?i)invalid unicode|utf-8|byte order mark")
 _BAD_FILE_ERROR = re.compile("Invalid|IO |Conversion|Error|Serial")
-_TEXT_READERS = {
-    file_formats.DELIMITED: delimited.read,
-    file_formats.JSON: json_lines.read,
-    file_formats.ARFF: arff_files.read,
-}
 
 
-@dataclass(frozen=True)
-class _InputFile:
+class _InputFile(Struct, frozen=True):
     """An input file is one that a source names, before its format is known."""
 
     path: str
@@ -137,8 +130,17 @@ def _read(engine: EmbeddedEngine, pattern: str, usage: Usage) -> Source:
     if input_format is file_formats.PARQUET:
         return parquet_files.read(engine, pattern, paths, usage)
     if input_format is file_formats.WORKBOOK:
+        from oner_sql.sources import workbooks  # the rarer readers load late
+
         return workbooks.read(engine, paths, usage)
-    return _TEXT_READERS[input_format](engine, _text_files(engine, files), usage)
+    text_files = _text_files(engine, files)
+    if input_format is file_formats.ARFF:
+        from oner_sql.sources import arff_files
+
+        return arff_files.read(engine, text_files, usage)
+    if input_format is file_formats.JSON:
+        return json_lines.read(engine, text_files, usage)
+    return delimited.read(engine, text_files, usage)
 
 
 def _format_by_suffix(pattern: str) -> InputFormat | None:

@@ -1,7 +1,8 @@
 """This module finds where the table starts in a CSV file, and whether it has a header."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from oner_sql.errors import InputError, quoted
 from oner_sql.schema.access import Access
@@ -20,8 +21,7 @@ from oner_sql.sources.usage import Usage
 _MIN_WIDE_COLUMNS = 3
 
 
-@dataclass(frozen=True)
-class TableStart:
+class TableStart(Struct, frozen=True):
     """A table's start is its first record. Any records above it are a title."""
 
     index: int

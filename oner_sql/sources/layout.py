@@ -3,9 +3,10 @@
 import csv
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from enum import StrEnum
 from itertools import islice
+
+from msgspec import Struct
 
 from oner_sql.schema.access import Access
 from oner_sql.sources import record_kinds
@@ -37,16 +38,14 @@ class NonDataReason(StrEnum):
     TEXT_LINE = "lines of text"
 
 
-@dataclass(frozen=True)
-class NonDataRecord:
+class NonDataRecord(Struct, frozen=True):
     """A non-data record is one that is left out wherever it stands below the header."""
 
     fields: CsvRecord
     reason: NonDataReason
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(Struct, frozen=True):
     """A layout says how the lines of one CSV file make a table."""
 
     delimiter: str
@@ -75,8 +74,7 @@ class Layout:
         return self.typed_names if self.typed_names else self.names
 
 
-@dataclass(frozen=True)
-class CsvFile:
+class CsvFile(Struct, frozen=True):
     """A CSV file is a text file together with its layout."""
 
     text: TextFile
@@ -95,8 +93,7 @@ class CsvFile:
         return abs(hash(self.text.path))
 
 
-@dataclass(frozen=True)
-class _FileEnds:
+class _FileEnds(Struct, frozen=True):
     """A file's ends are its first and last records, as one delimiter splits them."""
 
     delimiter: str

@@ -8,9 +8,10 @@ import uuid
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
+
+from msgspec import Struct
 
 from oner_sql.engines.embedded import EmbeddedEngine
 from oner_sql.errors import InputError, quoted
@@ -21,8 +22,7 @@ MAX_PATH_SHOWN = 200
 _GZIP_MAGIC = b"\x1f\x8b"
 
 
-@dataclass(frozen=True)
-class TextFile:
+class TextFile(Struct, frozen=True):
     """A text file is a local, uncompressed UTF-8 file: the user's own, or a copy of it."""
 
     # How messages name it.

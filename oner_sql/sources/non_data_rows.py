@@ -5,7 +5,8 @@ split them into the table's columns. Those may only be notes and totals.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from oner_sql.engines.embedded import EmbeddedEngine
 from oner_sql.errors import InputError, quoted
@@ -32,8 +33,7 @@ _FAULTS = {
 }
 
 
-@dataclass(frozen=True)
-class CsvNonDataRows:
+class CsvNonDataRows(Struct, frozen=True):
     """These are the `NonDataRows` of CSV files that are read as one table."""
 
     engine: EmbeddedEngine

@@ -3,15 +3,15 @@
 import re
 import shlex
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from oner_sql.errors import InputError, quoted
 
 _REPEATABLE_FLAGS = ("null", "categorical")
 
 
-@dataclass(frozen=True)
-class SuggestedFlag:
+class SuggestedFlag(Struct, frozen=True):
     """A suggested flag is an option of the command, with a value, that a message offers."""
 
     name: str
@@ -23,8 +23,7 @@ class SuggestedFlag:
         return f"--{self.name}{separator}{shlex.quote(self.value)}"
 
 
-@dataclass(frozen=True)
-class ParseProblem:
+class ParseProblem(Struct, frozen=True):
     """A parse problem is why a column cannot be read as it stands, with flags to settle it."""
 
     # The rest of a sentence that starts with the column's name.

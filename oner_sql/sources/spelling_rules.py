@@ -6,7 +6,8 @@ its decimal mark, or its order of day, month and year.
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from oner_sql.errors import quoted
 from oner_sql.schema import spellings
@@ -39,8 +40,7 @@ _SCALE_END = re.compile(r"(?i)\s*(\d+ ?\+|(\d+ ?(or )?)?(more|less)|[<>≤≥]=?
 _DAY_THEN_MONTH_NAME = re.compile(r"\d+\W[A-Za-z]")
 
 
-@dataclass(frozen=True)
-class ColumnHints:
+class ColumnHints(Struct, frozen=True):
     """Column hints are what is known about a column apart from its own values."""
 
     # The families that the options or the format give, and those that the file's columns prove.

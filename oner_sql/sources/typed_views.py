@@ -1,7 +1,8 @@
 """This module puts a view over parsed rows, which gives their columns their real names."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from oner_sql.engines.embedded import WIDE, EmbeddedEngine
 from oner_sql.schema import spellings
@@ -24,8 +25,7 @@ _REVERSIBLE_SPELLINGS = (
 )
 
 
-@dataclass(frozen=True)
-class ParsedRows:
+class ParsedRows(Struct, frozen=True):
     """Parsed rows are a text table after its casts. Their columns are known by position."""
 
     scan: Scan

@@ -2,9 +2,11 @@
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
 
 from oner_sql.engines.embedded import EmbeddedEngine
 from oner_sql.errors import InputError, quoted, suggestion
@@ -21,8 +23,7 @@ if TYPE_CHECKING:
     from python_calamine import CalamineSheet, CalamineWorkbook
 
 
-@dataclass(frozen=True)
-class _Worksheet:
+class _Worksheet(Struct, frozen=True):
     """A worksheet is one sheet's name and its cells, as Python values."""
 
     name: str

@@ -1,10 +1,10 @@
 """A way to split one column in one node, with its rows, its gain and its p-value."""
 
 import math
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from oner_sql.metrics import significance
 from oner_sql.metrics.sums import Sums
@@ -25,8 +25,7 @@ class _Hypothesis(NamedTuple):
     log_choices: float
 
 
-@dataclass(frozen=True, eq=False)
-class Candidate:
+class Candidate(Struct, frozen=True, eq=False):
     """A candidate is one column's split in one node, which a tree may or may not take."""
 
     column: Column

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
+from msgspec import Struct
 
 from oner_sql.metrics.sums import Sums
 from oner_sql.schema.columns import Column, Kind, Ordinal
@@ -59,8 +60,7 @@ class Histogram:
         return np.asarray(self.low != self.high)
 
 
-@dataclass(frozen=True)
-class Cells:
+class Cells(Struct, frozen=True):
     """A binning method's input: a histogram's cells in order, without the empty ones."""
 
     kind: Kind

@@ -1,10 +1,9 @@
 """The scale of a weight column."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 
-@dataclass(frozen=True)
-class WeightScale:
+class WeightScale(Struct, frozen=True):
     """A weight scale says what one row weighs, so that the weight column's unit does not matter."""
 
     # The weight that counts as one row: the least if weights are whole, and otherwise the mean.

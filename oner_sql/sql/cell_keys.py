@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
+from msgspec import Struct
 from sqlglot import exp
 
 from oner_sql.schema.columns import Kind, Ordinal
@@ -26,8 +27,7 @@ _CASES_AROUND_A_SEARCH = 4
 _KEY_BELOW_GRADED_GRID = -1.0
 
 
-@dataclass(frozen=True)
-class Grid:
+class Grid(Struct, frozen=True):
     """A grid divides values into cells by the key `CEIL((x - origin) * scale)`."""
 
     origin: Ordinal
@@ -59,8 +59,7 @@ class _SpanBranch(NamedTuple):
     high: Ordinal
 
 
-@dataclass(frozen=True)
-class CellKeyBuilder:
+class CellKeyBuilder(Struct, frozen=True):
     """Writes the expressions that assign one column's values to cells."""
 
     writer: Writer

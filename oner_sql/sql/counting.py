@@ -11,6 +11,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
+from msgspec import Struct
 from sqlglot import exp
 
 from oner_sql.metrics.sums import ClassSums, Sums
@@ -70,8 +71,7 @@ class Request:
         return bool(self.spans) and self.grid is None
 
 
-@dataclass(frozen=True)
-class NodeNumbering:
+class NodeNumbering(Struct, frozen=True):
     """The assignment of rows to the tree nodes that are counted together."""
 
     # The position of a row's node, or -1 for a row that is in none.
@@ -81,8 +81,7 @@ class NodeNumbering:
     is_sparse: bool = False
 
 
-@dataclass(frozen=True)
-class Deviation:
+class Deviation(Struct, frozen=True):
     """A numeric target's deviation from some centre, and the functions of it that are summed."""
 
     expression: Expression
@@ -146,8 +145,7 @@ def range_columns(value: str) -> tuple[str, str]:
     return f"{value}_low", f"{value}_high"
 
 
-@dataclass(frozen=True)
-class Statement:
+class Statement(Struct, frozen=True):
     """A statement is the text of a count, with what is needed to read its result."""
 
     sql: str
@@ -159,8 +157,7 @@ class Statement:
     limit: int
 
 
-@dataclass(frozen=True)
-class _CellExpressions:
+class _CellExpressions(Struct, frozen=True):
     """The part of a statement that depends on its requests."""
 
     cell_columns: list[CellColumns]

@@ -2,9 +2,9 @@
 
 import uuid
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from typing import Any
 
+from msgspec import Struct
 from sqlglot import exp
 
 from oner_sql.schema.columns import Column
@@ -45,8 +45,7 @@ def parquet_schema_statement(writer: Writer, path: str) -> str:
     return writer.render("files/parquet_names", path=path_literal(writer, path))
 
 
-@dataclass(frozen=True)
-class CsvOptions:
+class CsvOptions(Struct, frozen=True):
     """CSV options are what DuckDB needs to know to read one file as text."""
 
     path: str
@@ -134,8 +133,7 @@ def _json_pointer(key: str) -> str:
     return "/" + key.replace("~", "~0").replace("/", "~1")
 
 
-@dataclass(frozen=True)
-class FrameCast:
+class FrameCast(Struct, frozen=True):
     """A frame cast says how one column of a frame is selected."""
 
     name: str

@@ -1,16 +1,15 @@
 """Formulas as SQL: the `Arithmetic` of `metrics.arithmetic`, on expressions."""
 
-from dataclasses import dataclass
 from typing import Any
 
+from msgspec import Struct
 from sqlglot import exp
 
 from oner_sql.metrics.arithmetic import Formula
 from oner_sql.sql.writer import Expression, Writer, case, cast, number
 
 
-@dataclass(frozen=True)
-class Term:
+class Term(Struct, frozen=True):
     """An expression with +, - and *. Some versions of sqlglot's own drop needed brackets."""
 
     writer: Writer

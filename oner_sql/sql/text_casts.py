@@ -5,8 +5,10 @@ text, and p0 is its parsed value. In JSON, j0 is its value as it passes through 
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
+
+from msgspec import Struct
 
 from oner_sql.schema import spellings
 from oner_sql.schema.columns import Column, Kind
@@ -22,16 +24,14 @@ _PARSED_PREFIX = "p"
 NOT_DATA = -1
 
 
-@dataclass(frozen=True)
-class IgnoredText:
+class IgnoredText(Struct, frozen=True):
     """Ignored text is what need not fit a column's type: some rows, and the words for missing."""
 
     is_not_data: Expression
     missing_words: Sequence[Expression]
 
 
-@dataclass(frozen=True)
-class ColumnCast:
+class ColumnCast(Struct, frozen=True):
     """A column cast says how one column of text is parsed."""
 
     position: int
@@ -42,8 +42,7 @@ class ColumnCast:
     is_checked: bool
 
 
-@dataclass(frozen=True)
-class RoundTrip:
+class RoundTrip(Struct, frozen=True):
     """A round trip is a column's text and its cast, which may or may not print as that text."""
 
     text: Expression

@@ -13,11 +13,11 @@ No SQL does that well everywhere, so there are three templates:
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec import Struct
 from sqlglot import exp
 
 from oner_sql.predictions import Predictor
@@ -38,8 +38,7 @@ class Answers(NamedTuple):
     is_double: bool = False
 
 
-@dataclass(frozen=True)
-class Top:
+class Top(Struct, frozen=True):
     """The query for a top share of a scan's rows."""
 
     cases: CaseBuilder

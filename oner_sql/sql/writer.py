@@ -102,6 +102,7 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
         auto_reload=False,
+        optimized=False,  # most are rendered once, so folding constants costs more than it saves
     )
 
 

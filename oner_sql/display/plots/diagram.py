@@ -1,7 +1,8 @@
 """Draws a tree from left to right, with a line for each rule: its answer, a bar and its size."""
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from oner_sql.display.charts import Legend, TreeBox, TreeChart, ValueAxis
 from oner_sql.display.plots import canvas
@@ -85,8 +86,7 @@ def _extent(root: TreeBox) -> tuple[float, float]:
     return width, _ROW_HEIGHT * (len(root.leaves) + 0.7)
 
 
-@dataclass(frozen=True)
-class _Drawing:
+class _Drawing(Struct, frozen=True):
     """Axes that count points from left to right, and leaves from the top down."""
 
     ax: "Axes"

@@ -3,10 +3,10 @@
 import math
 import sys
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from decimal import ROUND_FLOOR, Context, Decimal
 
 import numpy as np
+from msgspec import Struct
 
 from oner_sql.schema.columns import Kind, Ordinal
 from oner_sql.schema.ordinals import Array
@@ -141,8 +141,7 @@ def without_empty_bins(cells: Cells, cuts: Sequence[Ordinal]) -> list[Ordinal]:
     return kept
 
 
-@dataclass(frozen=True)
-class NumberLine:
+class NumberLine(Struct, frozen=True):
     """A number line holds the finite cells as doubles, for methods that do arithmetic on values.
 
     Values that doubles would blur or overflow are shifted by `origin` and divided by `unit`.

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from msgspec import Struct
 
 from oner_sql.metrics.contingency import total_entropy
 from oner_sql.schema.ordinals import Array
@@ -24,8 +24,7 @@ _DEVIANCE_OFFSET = 0.1
 _ENTROPY_TOLERANCE = 1e-13
 
 
-@dataclass(frozen=True)
-class ClassPair:
+class ClassPair(Struct, frozen=True):
     """A class pair holds the cells that have either of two classes, the lower mean's first."""
 
     low: Array
