@@ -4,9 +4,8 @@ A slot is a position in a histogram. The cells come first, in ascending order, t
 value, and last the missing values.
 """
 
-from dataclasses import dataclass, replace
-
 import numpy as np
+from msgspec import Struct, structs
 
 from oner_sql.errors import InputError
 from oner_sql.metrics.sums import Sums
@@ -16,8 +15,7 @@ from oner_sql.schema.ordinals import Array
 from oner_sql.splitting.histogram import Histogram, even_starts
 
 
-@dataclass(frozen=True)
-class Entries:
+class Entries(Struct, frozen=True):
     """Entries are a sparse table of sufficient statistics by slot, fold and class.
 
     There is an entry only for each combination that has rows, as most have none.
@@ -70,8 +68,7 @@ class Entries:
         return self.sums_type(array.astype(float, copy=False))
 
 
-@dataclass(frozen=True)
-class ColumnCounts:
+class ColumnCounts(Struct, frozen=True):
     """Column counts are one column's histogram in one node, with each fold's rows kept apart."""
 
     column: Column
@@ -126,8 +123,10 @@ class ColumnCounts:
         begins_a_slot = np.arange(size + self._other_slots) >= size
         begins_a_slot[starts] = True
         new_slots = np.cumsum(begins_a_slot)
-        entries = replace(self.entries, slot=new_slots[self.entries.slot])
-        return replace(self, low=self.low[first_cells], high=self.high[last_cells], entries=entries)
+        entries = structs.replace(self.entries, slot=new_slots[self.entries.slot])
+        return structs.replace(
+            self, low=self.low[first_cells], high=self.high[last_cells], entries=entries
+        )
 
     def entries_in(self, cells: Array) -> Entries:
         """Return the entries of some cells, which are given as a mask."""
@@ -162,4 +161,4 @@ class ColumnCounts:
             old.sums_type,
             old.class_count,
         )
-        return replace(self, low=low[order], high=high[order], entries=entries)
+        return structs.replace(self, low=low[order], high=high[order], entries=entries)

@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from oner_sql.engines.base import Engine, Row
 from oner_sql.errors import InputError, invalid_weights, quoted
@@ -27,8 +27,7 @@ _WEIGHT_SUMMARY = slice(2, 7)
 _RANGE = slice(-2, None)
 
 
-@dataclass(frozen=True)
-class Labels:
+class Labels(Struct, frozen=True):
     """The distinct values of one expression, with the rows and the weight under each."""
 
     # In ascending order.

@@ -1,11 +1,10 @@
 """Reads the arrays that a count statement returns into cells and their entries."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from oner_sql.counting.counts import Entries
 from oner_sql.engines.base import Engine
@@ -123,7 +122,7 @@ def read_cells(
     missing_slot = len(low) + len(special)
     slots = np.full(len(is_present), missing_slot, dtype=np.int32)
     slots[is_present] = slot_of_row
-    return ParsedCells(low, high, replace(result.entries, slot=slots))
+    return ParsedCells(low, high, structs.replace(result.entries, slot=slots))
 
 
 def _as_floats(sums: Array) -> Array:

@@ -9,10 +9,10 @@ To refine a cell is to count its rows again in finer cells. There are three reas
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from msgspec import structs
 
 from oner_sql.counting import grids
 from oner_sql.counting.counts import ColumnCounts
@@ -111,7 +111,7 @@ def refining_request(counts: ColumnCounts, by_node: Mapping[int, Refinement]) ->
     spans = []
     cells = len(counts.special)
     for position, refinement in by_node.items():
-        spans += [replace(span, node_position=position) for span in refinement.spans]
+        spans += [structs.replace(span, node_position=position) for span in refinement.spans]
         cells += refinement.max_cells
     return Request(counts.column, cells, cells, tuple(spans), special=counts.special)
 

@@ -1,9 +1,8 @@
 """Decides what each of a source's columns is used for, from the options."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from oner_sql.counting import column_names
 from oner_sql.counting.column_names import UsedColumns
@@ -20,8 +19,7 @@ _TARGET_HAS_ANOTHER_ROLE = (
 )
 
 
-@dataclass(frozen=True)
-class Roles:
+class Roles(Struct, frozen=True):
     """The roles say what each of the source's columns is used for."""
 
     # None where columns are binned by their values alone. It may be a `ComputedColumn`.
@@ -50,8 +48,7 @@ class Treatment(Struct, frozen=True):
         return column.kind.ordered and column not in self.categorical
 
 
-@dataclass(frozen=True)
-class ColumnSetup:
+class ColumnSetup(Struct, frozen=True):
     """A column setup is all that the options say about columns, matched to those of a source."""
 
     roles: Roles
@@ -59,8 +56,7 @@ class ColumnSetup:
     constraints: Constraints
 
 
-@dataclass(frozen=True)
-class _RoleNames:
+class _RoleNames(Struct, frozen=True):
     """The names, as the source spells them, of the columns that are used for more than a split."""
 
     target: str | None
@@ -119,7 +115,7 @@ def assign_roles(
     """
     names = _role_names(source, options, target, fold_columns)
     if needs_target and names.target is None:
-        names = replace(names, target=_default_target(source, names))
+        names = structs.replace(names, target=_default_target(source, names))
     feature_names = _feature_names(source, options, names)
 
     used_names = feature_names | names.never_features | names.never_target

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from oner_sql.counting.counter import RowCounter
 from oner_sql.counting.counts import ColumnCounts
@@ -70,7 +70,7 @@ def draw(nodes: NodeCounts, columns: Sequence[Column]) -> Sample:
     requests = []
     for column in columns:
         request = nodes.profile.request_by_value(column, max_rows)
-        requests.append(replace(request, expected=min(request.expected, rows_per_node)))
+        requests.append(structs.replace(request, expected=min(request.expected, rows_per_node)))
     counted = zip(columns, sample_counter.count(requests, "Sampling"), strict=True)
     return Sample(steps, {column: counts for column, counts in counted if counts is not None})
 

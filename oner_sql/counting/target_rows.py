@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from msgspec import structs
+
 from oner_sql.counting import identifiers, labels
 from oner_sql.counting.counter import RowCounter
 from oner_sql.counting.labels import Labels
@@ -194,14 +196,18 @@ class _TargetReader:
             order = sorted(range(len(found.ends)), key=found.ends.__getitem__)
             values = [found.ends[position][0] for position in order]
             totals = found.totals.of_classes(order)
-            return self._with_a_class_per_value(replace(found, ordinals=values, totals=totals))
+            return self._with_a_class_per_value(
+                structs.replace(found, ordinals=values, totals=totals)
+            )
 
         counter = self._counter(found, row_keys.one_class(), Axis.numbered(1))
         histogram = self._histogram_of_target(counter, found)
         if len(histogram.low) <= limits.MAX_NUMERIC_CLASSES and not histogram.pooled.any():
             values = histogram.low.tolist()
             totals = ClassSums.with_a_class_per_group(histogram.cells)
-            return self._with_a_class_per_value(replace(found, ordinals=values, totals=totals))
+            return self._with_a_class_per_value(
+                structs.replace(found, ordinals=values, totals=totals)
+            )
         return self._from_many_values(found, histogram, counter)
 
     def _from_many_values(
@@ -227,7 +233,7 @@ class _TargetReader:
             self.engine,
             counter.rows.scan,
             # Columns that were named are never taken for identifiers.
-            replace(self.setup.roles, features_are_named=True),
+            structs.replace(self.setup.roles, features_are_named=True),
             self.setup.treatment,
             self._cutting_options,
             rows=counter.size,

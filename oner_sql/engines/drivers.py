@@ -4,9 +4,10 @@ import socket
 import struct
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, timezone
 from typing import Any
+
+from msgspec import Struct, structs
 
 _REDSHIFT_VERSION = 80002  # of the PostgreSQL that it claims to be
 _CANCEL_REQUEST = struct.pack("!ii", 16, 80877102)
@@ -15,8 +16,7 @@ _ODBC_DBMS_NAME = 17
 _ODBC_DATETIMEOFFSET = -155
 
 
-@dataclass(frozen=True)
-class Driver:
+class Driver(Struct, frozen=True):
     # The name of the dialect that a connection speaks, if that can be told.
     dialect: Callable[[Any], str | None] = lambda connection: None
     # False where every statement stands alone, and a commit or a rollback may be an error.
@@ -111,8 +111,10 @@ _DRIVERS = {
     "_duckdb": Driver(_speaks("duckdb")),
     "duckdb": Driver(_speaks("duckdb")),
     "sqlite3": Driver(_speaks("sqlite"), cursor=_sqlite_cursor),
-    "psycopg": replace(_LIBPQ, streaming_cursor=lambda connection: connection.cursor("oner_sql")),
-    "psycopg2": replace(_LIBPQ, blocks=True),
+    "psycopg": structs.replace(
+        _LIBPQ, streaming_cursor=lambda connection: connection.cursor("oner_sql")
+    ),
+    "psycopg2": structs.replace(_LIBPQ, blocks=True),
     "pg8000": Driver(
         _speaks("postgres"), in_transaction=lambda connection: connection._in_transaction
     ),

@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import TypeAlias
+
+from msgspec import structs
 
 from oner_sql.counting.roles import ColumnSetup
 from oner_sql.errors import InputError, quoted
@@ -43,7 +44,7 @@ def bin_columns(source: Source, setup: ColumnSetup, options: Options, labels: Bi
     unwanted = [column.name for column in setup.roles.features if column not in wanted]
     # As in R, rows that lack any value are omitted, so the other columns still matter then.
     if options.missing != "omit":
-        setup = replace(setup, roles=replace(setup.roles, features=wanted))
+        setup = structs.replace(setup, roles=structs.replace(setup.roles, features=wanted))
     training = prepare(source, setup, options)
 
     search, choice = search_bins(training)

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import Any, TypeAlias
 
+from msgspec import structs
+
 from oner_sql.errors import InputError, quoted
 from oner_sql.predictions import Predictor
 from oner_sql.schema.access import Access
@@ -149,6 +151,6 @@ def _with_labels(
         return source, binding
     if not _has_column(source, weight):
         note = f"The source has no weight column '{weight}', so each row counts once."
-        return replace(source, notes=(*source.notes, note)), binding
+        return structs.replace(source, notes=(*source.notes, note)), binding
     column = _matched(source, Column(weight, Kind.FLOAT), "weight column", (), may_be_empty=False)
-    return source, replace(binding, weight=column)
+    return source, structs.replace(binding, weight=column)

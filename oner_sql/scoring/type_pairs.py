@@ -6,8 +6,10 @@ A pair is allowed only where that gives the right answer on every engine.
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from decimal import Decimal, InvalidOperation
+
+from msgspec import Struct, structs
 
 from oner_sql.engines.base import Engine
 from oner_sql.errors import InputError, quoted
@@ -21,8 +23,7 @@ from oner_sql.sql.value_checks import is_not_blank, is_not_zero_or_one
 _EXACT_IN_A_FLOAT = 2**53
 
 
-@dataclass(frozen=True)
-class _Found:
+class _Found(Struct, frozen=True):
     """A column in its table, and the values that the rules compare it with."""
 
     column: Column
@@ -67,7 +68,7 @@ def _integers_are_flags(found: _Found) -> bool:
     if found.engine.has_strict_types and not found.engine.booleans_are_integers:
         return False
     others = found.scan.filtered(is_not_zero_or_one(found.engine.writer, found.column))
-    return not replace(found, scan=others).count(Kind.INTEGER)
+    return not structs.replace(found, scan=others).count(Kind.INTEGER)
 
 
 # (trained, found): when it is allowed. Equal kinds always are, and any other pair is refused:
@@ -120,7 +121,7 @@ def _by_contents(found: _Found, trained: Kind) -> _Found:
     if trained is column.kind is Kind.TEXT:
         return found
     if trained.ordered:  # an imported file has blanks for missing values, and the rules agree
-        found = replace(found, scan=found.scan.filtered(is_not_blank(writer, column)))
+        found = structs.replace(found, scan=found.scan.filtered(is_not_blank(writer, column)))
     undeclared = Column(column.name, Kind.TIME if trained is Kind.TIME else Kind.FLOAT)
     (settled,) = engine.settle_kinds(found.scan, [undeclared])
     if trained is Kind.TEXT and settled.kind.temporal:
@@ -130,4 +131,4 @@ def _by_contents(found: _Found, trained: Kind) -> _Found:
             settled = Column(column.name, Kind.FLOAT, "text")
         else:
             settled = Column(column.name, Kind.TEXT, "text that is not all numbers")
-    return replace(found, column=settled)
+    return structs.replace(found, column=settled)

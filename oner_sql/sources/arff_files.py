@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from msgspec import structs
+
 from oner_sql.engines.embedded import EmbeddedEngine
 from oner_sql.schema.columns import Column, Kind
 from oner_sql.sources import arff_parser, delimited
@@ -38,8 +40,8 @@ def read(engine: EmbeddedEngine, files: Sequence[TextFile], usage: Usage) -> Sou
 
     # A row of missing values is still a row in ARFF.
     table = delimited.text_table(engine, copies, replace(usage, every_row=True))
-    table = replace(table, stored=_stored_types(table.names, attributes))
-    return replace(cast_table(engine, table, usage), weight=weight)
+    table = structs.replace(table, stored=_stored_types(table.names, attributes))
+    return structs.replace(cast_table(engine, table, usage), weight=weight)
 
 
 def _has_weights(table: ArffTable) -> bool:

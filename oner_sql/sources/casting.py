@@ -6,10 +6,9 @@ depends on the order of the rows.
 """
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from oner_sql.engines.embedded import WIDE, EmbeddedEngine
 from oner_sql.errors import quoted
@@ -184,7 +183,7 @@ class _TableCaster:
             source = pass_through_view(self._engine, parsed, self._table, self._usage)
         else:
             source = typed_view(self._engine, parsed, self._usage)
-        return replace(
+        return structs.replace(
             source,
             notes=notes,
             headings=dict(zip(self._table.names, self._table.headings, strict=False)),

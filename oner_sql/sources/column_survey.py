@@ -1,8 +1,9 @@
 """This module defines what DuckDB finds out about one column of text."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 from typing import Any
+
+from msgspec import Struct, structs
 
 from oner_sql.schema import spellings
 from oner_sql.schema.spellings import Spelling
@@ -17,8 +18,7 @@ DECIMAL_MARKS = frozenset({DECIMAL_POINT, DECIMAL_COMMA})
 DAY_MONTH_ORDERS = frozenset({"dmy", "mdy"})
 
 
-@dataclass(frozen=True)
-class ParsableValues:
+class ParsableValues(Struct, frozen=True):
     """Parsable values are a column's numbers, or else its dates, in whichever spellings."""
 
     # What messages call them: "numbers" or "dates".
@@ -28,8 +28,7 @@ class ParsableValues:
     strays: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class ColumnSurvey:
+class ColumnSurvey(Struct, frozen=True):
     """A column survey counts the values of a text column that fit each spelling.
 
     Missing values are left out. The members from `codes` on are zero or empty unless the unusual
@@ -125,7 +124,7 @@ class ColumnSurvey:
 
     def without_strays(self, values: ParsableValues) -> "ColumnSurvey":
         """Return the survey as it would be if all but these values were missing."""
-        alone = replace(values, strays=())
+        alone = structs.replace(values, strays=())
         if values is self.dates:
-            return replace(self, present=values.count, dates=alone)
-        return replace(self, present=values.count, numbers=alone)
+            return structs.replace(self, present=values.count, dates=alone)
+        return structs.replace(self, present=values.count, numbers=alone)

@@ -2,7 +2,8 @@
 
 import csv
 from collections.abc import Sequence
-from dataclasses import replace
+
+from msgspec import structs
 
 from oner_sql.engines.embedded import EmbeddedEngine
 from oner_sql.errors import EngineError, InputError, quoted
@@ -45,7 +46,7 @@ def read(engine: EmbeddedEngine, texts: Sequence[TextFile], usage: Usage) -> Sou
         "padded": layout.padded,
         "untidy": is_rewritten or has_non_data,
     }
-    return replace(source, reading=reading)
+    return structs.replace(source, reading=reading)
 
 
 def header_reading(layout: Layout) -> dict[str, int]:

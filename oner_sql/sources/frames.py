@@ -9,6 +9,7 @@ from itertools import compress
 from typing import Any
 
 import duckdb
+from msgspec import structs
 
 from oner_sql.engines.embedded import EmbeddedEngine
 from oner_sql.engines.failures import explain
@@ -59,7 +60,7 @@ def read(engine: EmbeddedEngine, frame: Any, usage: Usage) -> Source:
 
     own_columns = [column for column in source.columns if column != POSITION]
     labelled = zip(own_columns, _labels(frame, library), strict=False)
-    return replace(
+    return structs.replace(
         source,
         columns=own_columns,
         levels=categorical,

@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 import duckdb
+from msgspec import structs
 
 from oner_sql.engines.base import Engine
 from oner_sql.engines.connect import connect
@@ -113,7 +114,7 @@ def _file_or_frame(engine: EmbeddedEngine, source: Any, usage: Usage) -> Source:
     options = {name: getattr(engine.access, name) for name in (*_VALUE_OPTIONS, *_LAYOUT_OPTIONS)}
     reading = Reading(**{**options, **found.reading})
     _check_columns(found.columns, usage)
-    return replace(found, reading=reading.plain())
+    return structs.replace(found, reading=reading.plain())
 
 
 def _with_trained_options(given: Access, trained: Reading) -> Access:

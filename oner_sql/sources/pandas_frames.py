@@ -5,11 +5,12 @@ Such columns become text here, and objects are later cast to a type that holds t
 """
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any
+
+from msgspec import Struct, field
 
 from oner_sql.errors import quoted
 from oner_sql.schema.columns import Kind
@@ -27,8 +28,7 @@ _MAX_DECIMAL_DIGITS = 38
 _VALUES_PER_STRING = 10
 
 
-@dataclass(frozen=True)
-class PreparedFrame:
+class PreparedFrame(Struct, frozen=True):
     """A prepared frame is one that DuckDB can scan."""
 
     frame: Any

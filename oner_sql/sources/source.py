@@ -1,8 +1,9 @@
 """An opened source."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct, field
 
 from oner_sql.engines.base import Engine
 from oner_sql.errors import InputError
@@ -14,8 +15,7 @@ from oner_sql.sql.relations import Scan
 POSITION = Column("oner_sql_position", Kind.INTEGER)
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(Struct, frozen=True):
     """A source is an open table: an engine, the rows to scan in it, and their columns."""
 
     engine: Engine

@@ -1,9 +1,10 @@
 """This module defines the table of text that every reader but Parquet's hands to `casting`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Protocol
+
+from msgspec import Struct, field
 
 from oner_sql.schema.columns import Column, Kind
 from oner_sql.sql import file_scans, text_casts
@@ -19,8 +20,7 @@ class TextOrigin(Enum):
     FRAME = auto()
 
 
-@dataclass(frozen=True)
-class StoredTypes:
+class StoredTypes(Struct, frozen=True):
     """Stored types are what a format itself says about its columns, by their positions."""
 
     # The columns whose type is settled, and which are not cast.
@@ -55,8 +55,7 @@ class OnlyData:
         return []
 
 
-@dataclass(frozen=True)
-class TextTable:
+class TextTable(Struct, frozen=True):
     """A text table is a relation whose columns are yet to be given their types."""
 
     origin: TextOrigin

@@ -2,11 +2,10 @@
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from oner_sql.engines.embedded import EmbeddedEngine
 from oner_sql.errors import InputError, quoted, suggestion
@@ -40,14 +39,14 @@ def read(engine: EmbeddedEngine, paths: Sequence[str], usage: Usage) -> Source:
 
     sheet, layout = sheets[0], files[0].layout
     stored = _stored_types(sheet.rows[layout.records_above_data :])
-    table = replace(delimited.text_table(engine, files, usage), stored=stored)
+    table = structs.replace(delimited.text_table(engine, files, usage), stored=stored)
     source = cast_table(engine, table, usage)
 
     notes = source.notes
     if not usage.every_row:
         notes = (f"The rows are from the sheet {quoted(sheet.name)}.", *notes)
     reading = {**source.reading, **delimited.header_reading(layout)}
-    return replace(source, notes=notes, reading=reading)
+    return structs.replace(source, notes=notes, reading=reading)
 
 
 def _cell_text(cell: Any) -> str:

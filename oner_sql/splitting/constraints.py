@@ -1,13 +1,13 @@
 """What the user has decided about the splits of particular columns."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from oner_sql.schema.columns import Column, Ordinal
 
 
-@dataclass(frozen=True)
-class Constraints:
+class Constraints(Struct, frozen=True):
     """Constraints are the options `cuts` and `monotonic`, by column and as ordinals."""
 
     cuts: Mapping[Column, list[Ordinal]] = field(default_factory=dict)

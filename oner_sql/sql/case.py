@@ -1,10 +1,10 @@
 """The one builder of a partition's CASE, shared by counting, scoring, evaluating and auditing."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple
 
+from msgspec import Struct, field
 from sqlglot import exp
 
 from oner_sql.predictions import Predictor
@@ -42,8 +42,7 @@ class _When(NamedTuple):
     then: Expression
 
 
-@dataclass(frozen=True)
-class CaseBuilder:
+class CaseBuilder(Struct, frozen=True):
     """Builds expressions that give each row the answer of its segment."""
 
     writer: Writer

@@ -5,7 +5,6 @@ same cells. A key only tells cells apart: their order comes from their lowest va
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -37,8 +36,7 @@ class Grid(Struct, frozen=True):
     graded: bool = False
 
 
-@dataclass(frozen=True)
-class Span:
+class Span(Struct, frozen=True):
     """A span is the values from `low` to `high` that no earlier span holds.
 
     They are counted as one cell, or in the cells of the span's own grid.

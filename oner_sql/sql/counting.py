@@ -36,8 +36,7 @@ _PLACEHOLDERS = ("", "-", "?", "NA", "N/A", "n/a", "NULL", "null", "None", "none
 _MAX_FILTER_RANGES = 8
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(Struct, frozen=True):
     """A request says how to divide one column's values into cells.
 
     With neither spans nor a grid, each value is a cell. Otherwise a value is assigned by its span,

@@ -5,6 +5,8 @@ from dataclasses import replace
 from os import PathLike
 from typing import Any, TypeAlias
 
+from msgspec import structs
+
 from oner_sql.errors import InputError, quoted
 from oner_sql.predictions import Predictor
 from oner_sql.schema.columns import Column, Kind, find_column
@@ -72,7 +74,7 @@ class Export:
         return scoring.commented(self.writer, comment, statement)
 
     def expression(self) -> str:
-        case = scoring.prediction(replace(self.cases, qualified=False), self.predictor)
+        case = scoring.prediction(structs.replace(self.cases, qualified=False), self.predictor)
         return self.writer.within_limits(self.writer.sql(case))
 
     def _query(self, scan: Scan, outputs: Outputs, is_view: bool = False) -> Expression:

@@ -3,8 +3,9 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
+from msgspec import Struct, structs
 from sqlglot import exp
 
 from oner_sql.schema.columns import Column, Kind, Ordinal
@@ -121,8 +122,7 @@ class HoldoutScheme(FoldScheme):
         return exp.LT(this=bucket, expression=number(self._held_out_buckets))
 
 
-@dataclass(frozen=True)
-class Folding:
+class Folding(Struct, frozen=True):
     """A folding is the SQL that gives each row its fold."""
 
     fold: Expression
@@ -149,7 +149,7 @@ def by_row_rank(writer: Writer, scheme: FoldScheme, columns: Sequence[Column]) -
 
 def by_key_rank(writer: Writer, scheme: FoldScheme, key: Sequence[Column]) -> Folding:
     """Return folds that share out the keys evenly, and keep each key's rows together."""
-    return replace(by_row_rank(writer, scheme, key), keyed=True)
+    return structs.replace(by_row_rank(writer, scheme, key), keyed=True)
 
 
 def by_hash(scheme: FoldScheme, integers: Sequence[Expression], *, costly: bool) -> Folding:

@@ -1,9 +1,9 @@
 """The statement behind evaluating, auditing and comparing: sums by segment and actual class."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from msgspec import Struct, field
 from sqlglot import exp
 
 from oner_sql.errors import InputError
@@ -30,8 +30,7 @@ _NAN_SPELLINGS = ("nan", "NaN", "-nan")
 _LARGEST_WEIGHT = 1e100
 
 
-@dataclass(frozen=True)
-class Binding:
+class Binding(Struct, frozen=True):
     """A model's columns as one table has them."""
 
     # By their names in training. One that is not here is as it was in training.

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import reduce
 from operator import or_
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -19,6 +19,8 @@ from oner_sql.schema.checks import require
 from oner_sql.storage import format_1, holdout, validation
 from oner_sql.storage.values import converted_bins, converted_fit
 from oner_sql.storage.writing import BINNING, FORMAT_VERSION, MODEL
+
+_Saved = TypeVar("_Saved", Fit, Bins)
 
 
 def read(path: str | os.PathLike[str]) -> Fit | Bins:
@@ -69,7 +71,7 @@ def _decoded(file: Path, name: str) -> Any:
 
 
 def _fit(document: dict[str, Any]) -> Fit:
-    typed = msgspec.convert({**document, "holdout": None}, Fit, dec_hook=_test)
+    typed = _typed({**document, "holdout": None}, Fit)
     fit = converted_fit(typed, validation.parsed)
     validation.check_fit(fit)
     predictor = fit.tree.predictor
@@ -81,15 +83,20 @@ def _fit(document: dict[str, Any]) -> Fit:
 
 
 def _bins(document: dict[str, Any]) -> Bins:
-    bins = converted_bins(msgspec.convert(document, Bins, dec_hook=_test), validation.parsed)
+    bins = converted_bins(_typed(document, Bins), validation.parsed)
     validation.check_bins(bins)
     return replace(bins, reading=checked_reading(bins.reading))
 
 
-def _test(wanted: type, given: Any) -> Any:
-    """Return a test of any kind in `TESTS`. It is the one type that msgspec needs help with."""
-    try:
-        return msgspec.convert(given, reduce(or_, TESTS))
-    except msgspec.ValidationError as error:
-        # To a ValueError, msgspec adds the test's place in the whole file.
-        raise ValueError(str(error).partition(" - at ")[0]) from None
+def _typed(document: dict[str, Any], wanted: type[_Saved]) -> _Saved:
+    """Return a document as its type. msgspec needs help only with tests, whose kinds may grow."""
+    any_test = reduce(or_, TESTS)
+
+    def test_of(_: type, given: Any) -> Any:
+        try:
+            return msgspec.convert(given, any_test)
+        except msgspec.ValidationError as error:
+            # To a ValueError, msgspec adds the test's place in the whole file.
+            raise ValueError(str(error).partition(" - at ")[0]) from None
+
+    return msgspec.convert(document, wanted, dec_hook=test_of)
