@@ -188,7 +188,9 @@ class ClassTargetPredictor(Predictor):
 
     @property
     def saved_totals(self) -> dict[str, int]:
-        return {**super().saved_totals, "correct": sum(rule.correct for rule in self.rules)}
+        answered = np.flatnonzero(self._likeliest >= 0)
+        correct = int(self.counts[answered, self._likeliest[answered]].sum())
+        return {**super().saved_totals, "correct": correct}
 
     # Words
 
