@@ -3,12 +3,11 @@
 A model has just one, so these tests go below the public interface.
 """
 
-from dataclasses import replace
-
 import duckdb
 import numpy as np
 import pandas as pd
 import pytest
+from msgspec.structs import replace
 from sklearn.metrics import roc_auc_score
 from sqlglot import exp
 
