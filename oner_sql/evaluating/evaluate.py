@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from oner_sql.display.formats import listed
 from oner_sql.errors import InputError, quoted
-from oner_sql.evaluating.grouped_rows import GroupedRows, group_rows
+from oner_sql.evaluating.grouped_rows import GroupedRows, SegmentSums, group_rows
 from oner_sql.metrics.sums import Sums
 from oner_sql.predictions import Predictor
 from oner_sql.predictions.evaluation import Evaluation
@@ -24,10 +24,10 @@ def evaluate(predictors: Sequence[Predictor], rows: NewRows) -> list[Evaluation]
     return [replace(result, notes=(*source.notes, *result.notes)) for result in results]
 
 
-def evaluation_of(grouped: GroupedRows, position: int) -> Evaluation | None:
-    """Return one predictor's evaluation, or None if no labelled row has any weight."""
-    predictor, labels = grouped.predictors[position], grouped.labels(position)
-    sums = grouped.by_segment(position)
+def evaluation_of(
+    predictor: Predictor, sums: SegmentSums, labels: Sequence[Value]
+) -> Evaluation | None:
+    """Return a predictor's evaluation, or None if no labelled row has any weight."""
     labelled = sums.labelled
     if not labelled.weight_by_class.any():
         return None
@@ -40,9 +40,11 @@ def evaluation_of(grouped: GroupedRows, position: int) -> Evaluation | None:
 
 def required_evaluation(grouped: GroupedRows, position: int) -> Evaluation:
     """Return one predictor's evaluation, and refuse a source that has no labelled rows."""
-    result = evaluation_of(grouped, position)
+    predictor = grouped.predictors[position]
+    sums = SegmentSums(grouped.by_value_and_segment(position).total())
+    result = evaluation_of(predictor, sums, grouped.labels(position))
     if result is None:
-        target = quoted(grouped.predictors[position].target.column.name)
+        target = quoted(predictor.target.column.name)
         raise InputError(
             f"there are no rows with a value of {target} to compare with; check the source, or "
             "use audit, which needs no labels"

@@ -100,10 +100,6 @@ class GroupedRows(Struct, frozen=True):
         np.add.at(array.swapaxes(2, 3), index, by_group)
         return predictor.sums(array)
 
-    def by_segment(self, position: int) -> SegmentSums:
-        """Return one predictor's sums of all the rows."""
-        return SegmentSums(self.by_value_and_segment(position).total())
-
     def paired(self) -> PairedGroups:
         """Return the labelled groups, where there are two predictors: an old one and a new."""
         kept = np.flatnonzero([label is not None for label in self.actual])

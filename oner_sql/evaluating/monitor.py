@@ -25,10 +25,10 @@ def audit(
         column = None if by is None else _column_to_group_by(source, by, period)
         breakdown = breakdown_by(engine.writer, column, period)
         grouped = [group_rows(engine, source.scan, [p], binding, breakdown) for p in predictors]
-    if column is None:
-        return [_overall(each, source) for each in grouped]
-    name = column.name if period is None else f"the {period} of {column.name}"
-    return [_with_groups(_overall(each, source), each, name) for each in grouped]
+    name = None
+    if column is not None:
+        name = column.name if period is None else f"the {period} of {column.name}"
+    return [_audit_of(each, source, name) for each in grouped]
 
 
 def _column_to_group_by(source: Source, by: str, period: str | None) -> Column:
@@ -43,22 +43,19 @@ def _audited(value: Value, sums: SegmentSums) -> AuditedRows:
     return AuditedRows(value, sums.labelled, sums.rows)
 
 
-def _overall(grouped: GroupedRows, source: Source) -> Audit:
-    """Return the audit of all the rows together."""
+def _audit_of(grouped: GroupedRows, source: Source, by: str | None) -> Audit:
+    """Return the audit of all the rows, with one more for each value of a breakdown named `by`."""
     (predictor,) = grouped.predictors
-    (overall,) = group_audits(predictor, [_audited(None, grouped.by_segment(0))])
-    evaluation = evaluation_of(grouped, 0)
+    by_value = grouped.by_value_and_segment(0)
+    all_rows = SegmentSums(by_value.total())
+    (overall,) = group_audits(predictor, [_audited(None, all_rows)])
+    evaluation = evaluation_of(predictor, all_rows, grouped.labels(0))
     notes = source.notes if evaluation is None else (*source.notes, *evaluation.notes)
-    return Audit(predictor, overall, evaluation, source.engine.dialect.name, notes=notes)
-
-
-def _with_groups(overall: Audit, grouped: GroupedRows, name: str) -> Audit:
-    """Return an audit with one more for each value of the breakdown."""
-    if not overall.total:
-        return overall
-    sums = grouped.by_value_and_segment(0)
+    result = Audit(predictor, overall, evaluation, source.engine.dialect.name, notes=notes)
+    if by is None or not result.total:
+        return result
     groups = [
-        _audited(value, SegmentSums(sums[position]))
+        _audited(value, SegmentSums(by_value[position]))
         for position, value in enumerate(grouped.breakdown_values)
     ]
-    return replace(overall, by=name, segments=tuple(group_audits(overall.predictor, groups)))
+    return replace(result, by=by, segments=tuple(group_audits(predictor, groups)))
