@@ -115,8 +115,7 @@ class FoldsFromColumn(FoldPlan):
                 f"the fold column {quoted(column.name)} must have 2 to {limits.MAX_FOLDS:,} values "
                 "and none missing; to keep each entity's rows together, pass it as --key"
             )
-        positions = {ordinal: position for position, ordinal in enumerate(found.ordinals)}
-        return counter.by_fold(Folding(fold), Axis(column.kind, positions))
+        return counter.by_fold(Folding(fold), Axis.of(column.kind, found.ordinals))
 
     def _empty_fold(self, sizes: Array) -> InputError:
         return _too_few_to_fill(key=None, advice=_ASK_FOR_FEWER)

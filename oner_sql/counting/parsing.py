@@ -32,9 +32,14 @@ class Axis(Struct, frozen=True):
     positions: Mapping[Ordinal, int]
 
     @classmethod
+    def of(cls, kind: Kind, values: Sequence[Ordinal]) -> "Axis":
+        """Return the axis that has these values, in this order."""
+        return cls(kind, {value: position for position, value in enumerate(values)})
+
+    @classmethod
     def numbered(cls, count: int) -> "Axis":
         """Return the axis of values that are their own positions: 0, 1, 2 and so on."""
-        return cls(Kind.INTEGER, {position: position for position in range(count)})
+        return cls.of(Kind.INTEGER, range(count))
 
     def __len__(self) -> int:
         return len(self.positions)

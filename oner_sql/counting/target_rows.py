@@ -269,7 +269,7 @@ class _TargetReader:
         self, target: Target, label: Expression, found: Labels, kind: Kind = Kind.INTEGER
     ) -> TargetRows:
         """Return the rows where `found` has counted the classes themselves."""
-        classes = Axis(kind, {ordinal: position for position, ordinal in enumerate(found.ordinals)})
+        classes = Axis.of(kind, found.ordinals)
         in_one_node_and_fold = found.totals[None, None]
         counter = self._counter(found, label, classes).with_totals(in_one_node_and_fold)
         return self._target_rows(target, counter, found)

@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from oner_sql.learning import assembling, leaf_counts, ranking_lines, remarks
 from oner_sql.learning.growing import grow_trees
 from oner_sql.learning.growing_nodes import GrowingNode
@@ -11,6 +9,7 @@ from oner_sql.learning.search import ColumnSearch
 from oner_sql.learning.slices import slices_of_first_split
 from oner_sql.learning.training import TrainingSet
 from oner_sql.metrics import claims, contingency
+from oner_sql.metrics.measures import BALANCED_ACCURACY
 from oner_sql.results.fit import Fit, Stage
 from oner_sql.results.tree import Tree
 from oner_sql.splitting.splitters.splitter import Splitter
@@ -79,7 +78,7 @@ def _balanced_alternative(
     if choice.best is None:
         return None
     balanced = assembling.tree_of_split(training, search, splitter, choice.best)
-    baseline = 1 / np.count_nonzero(criterion.node_sums.weight_by_class)
+    baseline = BALANCED_ACCURACY.baseline(criterion.node_sums.weight_by_class)
     reduction = contingency.error_reduction(criterion.ranking_score(choice.best.gain), baseline)
     if reduction >= claims.USEFUL_ERROR_REDUCTION and balanced.beats_baseline:
         return balanced

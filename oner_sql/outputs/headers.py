@@ -9,8 +9,10 @@ from oner_sql.engines.embedded import EmbeddedEngine
 from oner_sql.errors import EngineError
 from oner_sql.schema.access import Access
 from oner_sql.sources.json_lines import keys_of
+from oner_sql.sql.file_scans import parquet_relation
 from oner_sql.sql.files import delimiter_of, path_literal
-from oner_sql.sql.outputs import first_line_statement, parquet_rows, width_check_statement
+from oner_sql.sql.outputs import first_line_statement, width_check_statement
+from oner_sql.sql.relations import Scan
 from oner_sql.sql.writer import Expression
 
 # Scripts save such cells. They read as empty, so a column of them would not show.
@@ -29,8 +31,8 @@ def header_of(path: Path, file_format: str) -> list[str]:
         literal = path_literal(engine.writer, str(path))
         try:
             if file_format == "parquet":
-                rows = parquet_rows(engine.writer, literal)
-                return [column.name for column in engine.describe(rows)]
+                rows = parquet_relation(engine.writer, [str(path)], hive_partitioning=False)
+                return [column.name for column in engine.describe(Scan(rows))]
             if file_format == "json":
                 return _json_header(engine, literal)
             return _text_header(engine, literal, delimiter_of(path.name))

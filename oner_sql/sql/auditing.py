@@ -68,9 +68,10 @@ def drift_test(
     constants = {name: _doubles(writer, values.tolist()) for name, values in trained.items()}
     constants["rule_level"] = _averages(writer, predictor)
     table = _segment_table(writer, predictor)
+    by_gate = gated_figures(predictor)
     figures = []
     for gate, limit in gates.limits.items():
-        figure = gated_figures(predictor)[gate]
+        figure = by_gate[gate]
         name = _FIGURE_NAMES.get(gate, gate)
         term = figure.term(table, InSql(writer)).node
         aggregate = _AGGREGATES[figure.combine](this=verbatim(f"{name}_term"))
@@ -133,7 +134,7 @@ def _steps(
         class_key = writer.ordinal(class_key, Kind.TEXT)
     return {
         **query.context(scan),
-        "rules": writer.constants(list(columns), [*map(list, zip(*columns.values(), strict=True))]),
+        "rules": writer.constants(columns),
         "watched": watched,
         "one": cast(number(1), "DOUBLE"),
         "is_split": breakdown is not None,

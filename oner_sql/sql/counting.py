@@ -200,8 +200,8 @@ def stacked_statement(
             cell_columns.append(CellColumns("cell_0", f"value_{type_number}"))
     cells = _cell_expressions(writer, rows, requests, cell_columns)
     selected = {name: _case_on_request(by_request) for name, by_request in cells.by_name.items()}
-    positions = [[number(position)] for position in range(len(requests))]
-    request_numbers = writer.constants([REQUEST_COLUMN], positions)
+    positions = [number(position) for position in range(len(requests))]
+    request_numbers = writer.constants({REQUEST_COLUMN: positions})
     return _render(writer, rows, cells, selected, request_numbers, limit)
 
 

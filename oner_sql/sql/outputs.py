@@ -107,11 +107,6 @@ def _names_and_types(writer: Writer, columns: Sequence[Column]) -> list[tuple[Ex
     return [(writer.name(column.name), column.type_name) for column in columns]
 
 
-def parquet_rows(writer: Writer, path: Expression) -> Scan:
-    """Return a scan of one Parquet file, with no columns taken from the names of its folders."""
-    return Scan(writer.fragment("files/parquet", paths=[path], partitioned=False))
-
-
 def first_line_statement(writer: Writer, path: Expression, delimiter: str) -> str:
     """Return a query of the first line of a delimited file, as one row of text."""
     return writer.render(

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from oner_sql.metrics.arithmetic import Formula
 from oner_sql.schema.columns import Column, Kind
 from oner_sql.sql.formulas import InSql, Term
-from oner_sql.sql.writer import ComputedColumn, Expression, Writer, case, cast, negated
+from oner_sql.sql.profiling import is_present
+from oner_sql.sql.writer import ComputedColumn, Expression, Writer, case, cast
 
 
 def predicted_column(target: Column, formula: Formula | None) -> Column:
@@ -19,8 +20,7 @@ def predicted_column(target: Column, formula: Formula | None) -> Column:
     def expression(writer: Writer, inputs: Mapping[str, Column]) -> Expression:
         column = target.in_table(inputs)
         value = Term(writer, cast(writer.value(column), "DOUBLE"))
-        is_present = negated(writer.is_missing(writer.column(column), column.kind))
-        return case([(is_present, formula(value, InSql(writer)).node)])
+        return case([(is_present(writer, column), formula(value, InSql(writer)).node)])
 
     inputs = {column.name: column for column in target.sources}
     return ComputedColumn(target.name, Kind.FLOAT, inputs=inputs, expression=expression)

@@ -86,8 +86,7 @@ class Top(Struct, frozen=True):
             "oner_standing": self._standings(),
             **{f"oner_answer_{i}": each.by_segment for i, each in enumerate(self.answers, 1)},
         }
-        rows = [list(row) for row in zip(*columns.values(), strict=True)]
-        return self.cases.writer.constants(list(columns), rows)
+        return self.cases.writer.constants(columns)
 
     def _looked_up(self) -> list[tuple[Expression, Expression]]:
         """Return each output column's name and value."""

@@ -271,6 +271,8 @@ class Writer:
         tests = [self.fill(each, x=node) for each in self.dialect.missing.get(kind, ())]
         return any_of(tests or [exp.Is(this=node, expression=exp.Null())])
 
-    def constants(self, names: list[str], rows: list[list[Expression]]) -> Expression:
-        """A SELECT of literal rows."""
-        return self.fragment("sql/constants", names=[verbatim(name) for name in names], rows=rows)
+    def constants(self, columns: Mapping[str, Sequence[Expression]]) -> Expression:
+        """A SELECT of literal rows, which are given column by column."""
+        names = [verbatim(name) for name in columns]
+        rows = [list(row) for row in zip(*columns.values(), strict=True)]
+        return self.fragment("sql/constants", names=names, rows=rows)
