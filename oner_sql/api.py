@@ -63,11 +63,12 @@ def fit(
 
     Without `db`, the source is a file, a glob, a data frame or a DuckDB relation. With `db`, it
     is a table, a view or one SELECT. `depth` lets rules read several columns, and `objective`
-    asks for a rate or a mean. `holdout` keeps that share of the rows for evaluation, with each
-    `key` on one side; `holdout_where` keeps those that pass. docs/options.md lists the rest.
+    asks for a rate or a mean. `holdout` keeps that share of the rows for evaluation, and
+    `holdout_where` keeps those that pass. Rows with the same `key` are of one entity, and stay on
+    one side of a `holdout`. docs/options.md lists the rest.
     """
-    settings, access = _checked_options("fit", options, db)
-    plan = _holdout_plan(settings, holdout, holdout_where, key)
+    settings, access = _checked_options("fit", {**options, "key": key}, db)
+    plan = _holdout_plan(settings, holdout, holdout_where)
     with _opened_source(source, target, settings, access, plan) as (table, setup):
         learned = fitting.fit(prepare(table, setup, settings, plan), has_holdout=plan is not None)
     return Model(learned, input_files(source, db))
@@ -88,8 +89,8 @@ def cross_validate(
     There are ten folds by default, and rows with the same `key` stay in one. `fold_column` gives
     the folds outright.
     """
-    settings, access = _checked_options("cv", options, db)
-    plan = _validation_plan(settings, folds, key, fold_column)
+    settings, access = _checked_options("cv", {**options, "key": key}, db)
+    plan = _validation_plan(settings, folds, fold_column)
     with _opened_source(source, target, settings, access, plan) as (table, setup):
         return validating.cross_validate(prepare(table, setup, settings, plan))
 
@@ -97,7 +98,7 @@ def cross_validate(
 def rank(source: Any, target: str | None = None, *, db: Any = None, **options: Any) -> Ranking:
     """Return every column by strength, each in its own bins, with any sign of a leak.
 
-    The objective defaults to "mean" for a number with many values, and otherwise to "rate".
+    The objective defaults to "mean" for a number with over two values, and otherwise to "rate".
     """
     if _predicts_classes(options.get("objective")):
         raise InputError(
@@ -193,8 +194,8 @@ def plan_fit(
     **options: Any,
 ) -> dry_run.DryRun:
     """Return what is known of a fit before any row is read."""
-    settings, access = _checked_options("fit", options, db)
-    plan = _holdout_plan(settings, holdout, holdout_where, key)
+    settings, access = _checked_options("fit", {**options, "key": key}, db)
+    plan = _holdout_plan(settings, holdout, holdout_where)
     with _opened_source(source, target, settings, access, plan, schema_only=True) as (table, setup):
         return dry_run.dry_run(table, setup, settings, has_holdout=plan is not None)
 
@@ -217,34 +218,26 @@ def _checked_options(
     return options, access
 
 
-def _validation_plan(
-    options: Options, folds: int | None, key: str | None, fold_column: str | None
-) -> FoldPlan:
+def _validation_plan(options: Options, folds: int | None, fold_column: str | None) -> FoldPlan:
     """Return the plan of a cross-validation's folds."""
     if folds is not None and fold_column is not None:
         raise InputError("folds and fold_column both decide the folds; give one of them")
     applicability.check_seed(options, shuffles_rows=fold_column is None)
     if fold_column is None:
-        return KFolds(_DEFAULT_FOLDS if folds is None else folds, key)
-    if key is not None:
+        return KFolds(_DEFAULT_FOLDS if folds is None else folds)
+    if options.key is not None:
         raise InputError("key and fold_column both decide the folds; give one of them")
     return FoldsFromColumn(fold_column)
 
 
-def _holdout_plan(
-    options: Options, share: float | None, where: str | None, key: str | None
-) -> FoldPlan | None:
+def _holdout_plan(options: Options, share: float | None, where: str | None) -> FoldPlan | None:
     """Return the plan that holds some rows out, or None if none are to be."""
     applicability.check_seed(options, shuffles_rows=share is not None)
-    if where is not None:
-        if share is not None or key is not None:
-            raise InputError("holdout_where says which rows to hold out; drop holdout and key")
-        return HoldoutFilter(where)
+    if where is None:
+        return None if share is None else HoldoutShare(share)
     if share is not None:
-        return HoldoutShare(share, key)
-    if key is not None:
-        raise InputError("key only says how to hold rows out; give a holdout share too")
-    return None
+        raise InputError("holdout_where says which rows to hold out; drop holdout")
+    return HoldoutFilter(where)
 
 
 @contextmanager
@@ -259,11 +252,11 @@ def _opened_source(
 ) -> Iterator[tuple[Source, ColumnSetup]]:
     """Open the source, and match the options to its columns."""
     target = None if target is None else str(target)
-    fold_columns = [] if plan is None else plan.columns
-    usage = roles.usage_of(options, target, fold_columns, has_target)
+    fold_column = None if plan is None else plan.fold_column
+    usage = roles.usage_of(options, target, fold_column, has_target)
     with opened(source, access, replace(usage, schema_only=schema_only), options.where) as table:
         setup = roles.assign_roles(
-            table, options, target, fold_columns, has_target, may_scan=not schema_only
+            table, options, target, fold_column, has_target, may_scan=not schema_only
         )
         applicability.check_columns(options, setup)
         yield table, setup

@@ -107,6 +107,13 @@ def suggestion(given: str, valid: Iterable[str]) -> str:
     return f"choose from {', '.join(quoted(name) for name in names[:_NAMES_SHOWN])}{more}"
 
 
+def invalid_counts(name: str) -> InputError:
+    return InputError(
+        f"the count {quoted(name)} must hold whole numbers from 0 up, with none missing and at "
+        "most 10^15 in all; filter it with --where, or give it as --weight if it counts no rows"
+    )
+
+
 def invalid_weights(column: str) -> InputError:
     return InputError(
         f"the weight {quoted(column)} is negative, missing or infinite in some rows; "

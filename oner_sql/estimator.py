@@ -10,6 +10,7 @@ from oner_sql.errors import InputError, MissingPackageError, quoted
 from oner_sql.learning.applicability import options_of_other_methods
 from oner_sql.predictions import PREDICTORS
 from oner_sql.schema.checks import as_tuple
+from oner_sql.schema.limits import MAX_COUNTED_ROWS
 from oner_sql.schema.ordinals import Array
 
 try:
@@ -86,13 +87,15 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         if self.method is not None:  # a grid search crosses each method with the others' settings
             options |= dict.fromkeys(options_of_other_methods(self.method))
         if sample_weight is not None:
-            options["weight"] = self._free_name(f"{target}_weight")
             weights = check_array(
                 sample_weight, ensure_2d=False, dtype=float, input_name="sample_weight"
             )
             if weights.ndim != 1:
                 raise InputError("sample_weight must hold one number per row")
-            columns[options["weight"]] = _arrow(weights)
+            # To scikit-learn, a weight of 3 is the row three times.
+            role = "count" if _are_counts(weights) else "weight"
+            options[role] = self._free_name(f"{target}_weight")
+            columns[options[role]] = _arrow(weights)
         self.model_ = fit(pa.table({**columns, target: y}), target, **options)
 
     def __sklearn_tags__(self) -> Any:
@@ -243,6 +246,11 @@ class OneRRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
     def predict(self, X: Any) -> Array:
         rows = self._rows(X)
         return self.model_.predict(rows)
+
+
+def _are_counts(weights: Array) -> bool:
+    are_whole = (weights >= 0).all() and (weights == np.floor(weights)).all()
+    return bool(are_whole and 0 < weights.sum() <= MAX_COUNTED_ROWS)
 
 
 def _column(X: Any, position: int) -> Any:

@@ -192,6 +192,15 @@ class Model(Shown):
     def _export(self, dialect: Dialect, column: Renaming = None) -> Export:
         return Export(self.predictor, self.learned.columns, self.learned.reading, dialect, column)
 
+    def _for_audits(self, dialect: Dialect, column: Renaming, count: bool) -> Export:
+        """Return the export for a table that has the count column of training, or that lacks it."""
+        if count:
+            return self._export(dialect, column)
+        if self.predictor.count is None:
+            raise InputError("the model was learned without a count, so there is none to drop")
+        uncounted = dataclasses.replace(self.predictor, count=None)
+        return Export(uncounted, self.learned.columns, self.learned.reading, dialect, column)
+
     def _rows(self, source: Any, access: Access, where: str | None) -> NewRows:
         return NewRows(source, access, where, self.learned.reading)
 
@@ -224,11 +233,15 @@ class Model(Shown):
         by: str | None = None,
         period: str | None = None,
         labels: bool = True,
+        count: bool = True,
         where: str | None = None,
         column: Renaming = None,
     ) -> str:
-        """Return a query with a row per rule, or per rule and value (or period) of `by`."""
-        export = self._export(dialect_named(dialect), column)
+        """Return a query with a row per rule, or per rule and value (or period) of `by`.
+
+        `count=False` is for a table of single rows, where the model was learned from counts.
+        """
+        export = self._for_audits(dialect_named(dialect), column, count)
         return export.audit(export.scan(source, where, labels=labels), by, period, labels=labels)
 
     def errors_sql(
@@ -255,18 +268,19 @@ class Model(Shown):
         view: str | None = None,
         column: Renaming = None,
         replace: bool = False,
+        count: bool = True,
         **outputs: Any,
     ) -> list[Path]:
         """Write a dbt model named `view`, its description and a drift test; return their paths.
 
-        It also takes the gates of `Audit.failures`.
+        It also takes the gates of `Audit.failures`, and `count` as `audit_sql` does.
         """
         view = dbt.check_name(view or f"{source.rpartition('.')[2].replace('-', '_')}_scores")
         gates = Gates.named(
             {name: outputs.pop(name) for name in [*outputs] if name.startswith("max_")}
         )
         files = dbt.dbt_files(
-            self._export(dialect_named(dialect).in_dbt, column),
+            self._for_audits(dialect_named(dialect).in_dbt, column, count),
             source,
             view,
             Outputs.named(outputs),

@@ -29,6 +29,7 @@ _ALWAYS = {"dialect", "column"}
 @flags.values
 @flags.switch("--audit", "Print the audit query.")
 @flags.switch("--no-labels", "Audit a table without the target.")
+@flags.switch_off("--no-count", "Audit single rows, with a model that was learned from counts.")
 @flags.switch("--errors", "Print the query for the rows that the rules get wrong.")
 @flags.value("--rule", "N", "With --errors: only this rule's.", int)
 @flags.value("--dbt", "DIR", "Write a model, its description and a drift test into a dbt project.")
@@ -97,7 +98,7 @@ def _scores(model: Model, table: str, options: dict[str, Any]) -> str:
 
 
 def _audit(model: Model, table: str, options: dict[str, Any]) -> str:
-    _only(options, "--audit", "where", "no_labels", *flags.names(flags.segments))
+    _only(options, "--audit", "where", "no_labels", "count", *flags.names(flags.segments))
     labels = not options.pop("no_labels", False)
     return model.audit_sql(table, labels=labels, **options)
 
@@ -108,7 +109,7 @@ def _errors(model: Model, table: str, options: dict[str, Any]) -> str:
 
 
 def _write_dbt(model: Model, table: str, options: dict[str, Any], folder: str, json: bool) -> None:
-    _only(options, "--dbt", "view", "replace", *flags.names(flags.outputs, flags.gates))
+    _only(options, "--dbt", "view", "replace", "count", *flags.names(flags.outputs, flags.gates))
     written = [str(path) for path in model.to_dbt(folder, table, **options)]
     if json:
         console.show_json({"files": written})

@@ -26,6 +26,7 @@ Decorator: TypeAlias = Callable[[Any], Any]
 
 _DEFAULT = Options()
 _EVERY_COLUMN = "all"
+_INHERITED_SECTION = "Options from Weka and R"
 SOURCE_HELP = (
     "SOURCE is a CSV, TSV, Parquet, JSON-lines, ARFF or Excel file, a glob, or - for stdin. "
     "With --db it is a table, a view or a SELECT."
@@ -139,7 +140,6 @@ source = click.argument("source")
 model = click.argument("model_file", metavar="MODEL")
 target = value("--target -t", "COLUMN", "What to predict. [default: the last column]")
 json = switch("--json", "Print JSON, for programs.")
-key = value("--key", "COLUMN", "Keep rows with the same value on the same side.")
 gains_plot = value("--plot", "FILE", "Draw the gains chart to a PNG, SVG or PDF file.")
 from_table = value("--from table", "TABLE", "The table, view or SELECT that the SQL reads.")
 view = value("--view", "NAME", "Make it a view of this name.")
@@ -148,13 +148,30 @@ where = value("--where", "SQL", "Use only the rows that pass, in the engine's ow
 dialect = value(
     "--dialect", "NAME", "The SQL dialect, where no connection shows it. [default: duckdb]"
 )
+from_weka_and_r = group(
+    _with_default("--method", "NAME", f"One of {', '.join(METHODS)}."),
+    value(
+        "--bins",
+        "N",
+        f"Bins for length, content, clusters and a numeric target. [default: {DEFAULT_BINS}]",
+        int,
+    ),
+    value("--min-bucket", "N", f"The least bucket for holte. [default: {DEFAULT_MIN_BUCKET}]", int),
+    _with_default("--missing", "separate|omit", "Give missing values a rule, or drop their rows."),
+    _with_default("--unseen", "majority|null", "The answer for new values."),
+    _with_default("--ties", "first|chisq", "How to choose between equal columns."),
+)
 learning = group(
     repeated("--features", "COLUMNS", "Learn from these columns only.", items),
     repeated("--exclude", "COLUMNS", "Leave these columns out.", items),
     where,
     repeated("--categorical", "COLUMNS", "Treat these as levels, whatever they look like.", items),
     value("--objective", "|".join(PREDICTORS), "What a rule predicts: a class, a rate or a mean."),
-    value("--positive", "CLASS", "The class that rates are about. [default: the rarest]"),
+    value(
+        "--positive",
+        "CLASS",
+        "The class that rates are about. [default: true, 1, yes or the rarest]",
+    ),
     value("--max-rules", "N", "The most rules. [default: 8 for rates and means]", int),
     value("--min-share", "SHARE", "The least share of the rows in a rule.", float),
     option(
@@ -168,14 +185,6 @@ learning = group(
     ),
     switch("--date-parts", "Learn from each date's hour, weekday, day and month."),
     _with_default("--time-zone", "ZONE", "Where the parts of zoned times are read."),
-    _with_default("--method", "NAME", f"One of {', '.join(METHODS)}."),
-    value(
-        "--bins",
-        "N",
-        f"Bins for length, content, clusters and a numeric target. [default: {DEFAULT_BINS}]",
-        int,
-    ),
-    value("--min-bucket", "N", f"The least bucket for holte. [default: {DEFAULT_MIN_BUCKET}]", int),
     repeated(
         "--cuts",
         "COLUMN=A,B",
@@ -183,14 +192,14 @@ learning = group(
         _cuts,
     ),
     repeated("--special", "COLUMN=A,B", "Codes such as -999 that get their own rule.", per_column),
-    _with_default("--missing", "separate|omit", "Give missing values a rule, or drop their rows."),
-    _with_default("--unseen", "majority|null", "The answer for new values."),
-    _with_default("--ties", "first|chisq", "How to choose between equal columns."),
     _with_default("--max-levels", "N", "Set aside columns with more levels."),
-    value("--weight", "COLUMN", "Weigh each row by this column."),
+    value("--weight", "COLUMN", "How much each row matters."),
+    value("--count", "COLUMN", "How many rows each row stands for, as after a GROUP BY."),
+    value("--key", "COLUMN", "Each row's entity. Its rows are one piece of evidence, in one fold."),
     repeated("--class-weight", "balanced|CLASS=W", "Weigh the classes.", _class_weight),
     switch("--exact", "Learn from every distinct value, not from cells."),
     _with_default("--seed", "N", "Changes how rows are dealt into folds."),
+    from_weka_and_r,
 )
 growing = group(
     _with_default("--depth", "N", "How many splits may lie on the way to a rule."),
@@ -240,6 +249,21 @@ gates = group(
     value("--max-unseen", "SHARE", "Fail if a larger share of rows has new values.", float),
     value("--max-shift", "X", "Fail if a rule's class share, rate or mean moved by more.", float),
 )
+
+
+class LearningCommand(click.Command):
+    """A command whose help lists the flags from Weka and R apart, as few users need them."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        inherited = names(from_weka_and_r)
+        sections: dict[str, list[tuple[str, str]]] = {"Options": [], _INHERITED_SECTION: []}
+        for parameter in self.get_params(ctx):
+            if (record := parameter.get_help_record(ctx)) is not None:
+                title = _INHERITED_SECTION if parameter.name in inherited else "Options"
+                sections[title].append(record)
+        for title, records in sections.items():
+            with formatter.section(title):
+                formatter.write_dl(records)
 
 
 def given(flags: Mapping[str, Any]) -> dict[str, Any]:

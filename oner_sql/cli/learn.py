@@ -16,7 +16,7 @@ from oner_sql.outputs.to_image import check_image
 from oner_sql.results.ranking import check_max_auc
 
 
-@click.command(epilog=flags.SOURCE_HELP)
+@click.command(cls=flags.LearningCommand, epilog=flags.SOURCE_HELP)
 @flags.source
 @flags.target
 @flags.value("--output -o", "FILE", "Save the model as JSON.")
@@ -24,7 +24,6 @@ from oner_sql.results.ranking import check_max_auc
 @flags.value("--plot", "FILE", "Draw the rules, or their tree, to a PNG, SVG or PDF file.")
 @flags.value("--holdout", "SHARE", "Keep this share of the rows for evaluation.", float)
 @flags.value("--holdout-where", "SQL", "Keep the rows that pass for evaluation.")
-@flags.key
 @flags.switch("--dry-run", "Print the statements known in advance, and scan nothing.")
 @flags.json
 @flags.growing
@@ -92,11 +91,10 @@ def _dry_run(source: str, json: bool, rest: dict[str, Any]) -> None:
         )
 
 
-@click.command(epilog=flags.SOURCE_HELP)
+@click.command(cls=flags.LearningCommand, epilog=flags.SOURCE_HELP)
 @flags.source
 @flags.target
 @flags.value("--folds", "K", "The number of folds. [default: 10]", int)
-@flags.key
 @flags.value("--fold-column", "COLUMN", "Take each row's fold from this column.")
 @flags.gains_plot
 @flags.json
@@ -118,7 +116,7 @@ def cv(source: str, plot: str | None, json: bool, **rest: Any) -> None:
     show_evaluation(evaluation, plot, json)
 
 
-@click.command(epilog=flags.SOURCE_HELP)
+@click.command(cls=flags.LearningCommand, epilog=flags.SOURCE_HELP)
 @flags.source
 @flags.target
 @flags.switch("--gate", "Exit 1 if a column may leak the answer, or is past --max-auc.")
@@ -150,7 +148,7 @@ def rank(
     exit_on(failures if gate or max_auc is not None else [], "gate")
 
 
-@click.command(epilog=flags.SOURCE_HELP)
+@click.command(cls=flags.LearningCommand, epilog=flags.SOURCE_HELP)
 @flags.source
 @flags.value(
     "--target -t", "COLUMN", "The classes to separate. Without one, --method defaults to length."

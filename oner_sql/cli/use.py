@@ -137,7 +137,9 @@ def audit(model_file: str, source: str, json: bool, **rest: Any) -> None:
 @click.argument("old")
 @click.argument("new")
 @flags.source
-@flags.value("--min-gain", "X", "Exit 1 if the new model gains less; 0.01 is one point.", float)
+@flags.value(
+    "--min-gain", "X", "Exit 1 unless it gains this, beyond chance; 0.01 is one point.", float
+)
 @flags.json
 @flags.where
 @flags.access

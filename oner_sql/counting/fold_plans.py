@@ -55,23 +55,26 @@ class FoldPlan(ABC):
     """The way in which the user asked for rows to be divided, to validate or to hold some out."""
 
     @property
-    @abstractmethod
-    def columns(self) -> list[str]:
-        """The names of the columns that only say how rows are assigned to folds."""
+    def fold_column(self) -> str | None:
+        """The name of the column that gives each row its fold, if one does."""
+        return None
 
     @abstractmethod
     def assign(self, counter: RowCounter, profile: Profile, seed: int) -> RowCounter:
         """Return a counter of the same rows that counts each fold apart."""
 
-    def check_filled(self, totals: Sums) -> None:
+    def check_filled(self, totals: Sums, roles: Roles) -> None:
         """Raise an error if a fold has no rows. `totals` has the sums of each fold."""
         sizes = totals.rows
         if not sizes.all():
-            raise self._empty_fold(sizes)
+            raise self._empty_fold(sizes, "rows" if roles.key is None else "keys")
 
     @abstractmethod
-    def _empty_fold(self, sizes: Array) -> InputError:
-        """Return the error for folds with these rows, of which some have none."""
+    def _empty_fold(self, sizes: Array, unit: str) -> InputError:
+        """Return the error for folds with these rows, of which some have none.
+
+        `unit` names what is assigned to them.
+        """
 
 
 @dataclass(frozen=True)
@@ -79,21 +82,15 @@ class KFolds(FoldPlan):
     """So many folds of even size, to which rows are assigned by chance."""
 
     folds: int
-    # Rows with the same value in this column stay in one fold.
-    key: str | None = None
 
     def __post_init__(self) -> None:
         check_whole("folds", self.folds, 2, limits.MAX_FOLDS)
 
-    @property
-    def columns(self) -> list[str]:
-        return [] if self.key is None else [self.key]
-
     def assign(self, counter: RowCounter, profile: Profile, seed: int) -> RowCounter:
-        return _by_chance(counter, profile, KFoldScheme(seed, self.folds), self.key)
+        return _by_chance(counter, profile, KFoldScheme(seed, self.folds))
 
-    def _empty_fold(self, sizes: Array) -> InputError:
-        return _too_few_to_fill(self.key, _ASK_FOR_FEWER)
+    def _empty_fold(self, sizes: Array, unit: str) -> InputError:
+        return _too_few_to_fill(unit, _ASK_FOR_FEWER)
 
 
 @dataclass(frozen=True)
@@ -103,11 +100,12 @@ class FoldsFromColumn(FoldPlan):
     name: str
 
     @property
-    def columns(self) -> list[str]:
-        return [self.name]
+    def fold_column(self) -> str:
+        return self.name
 
     def assign(self, counter: RowCounter, profile: Profile, seed: int) -> RowCounter:
-        engine, column = counter.engine, profile.roles.fold_columns[0]
+        engine, column = counter.engine, profile.roles.fold_column
+        assert column is not None
         fold = engine.writer.value(column)
         found = labels.count_labels(engine, counter.rows.scan, fold, column.kind, limits.MAX_FOLDS)
         if found is None or found.unlabelled > 0 or len(found.ordinals) < 2:
@@ -117,8 +115,8 @@ class FoldsFromColumn(FoldPlan):
             )
         return counter.by_fold(Folding(fold), Axis.of(column.kind, found.ordinals))
 
-    def _empty_fold(self, sizes: Array) -> InputError:
-        return _too_few_to_fill(key=None, advice=_ASK_FOR_FEWER)
+    def _empty_fold(self, sizes: Array, unit: str) -> InputError:
+        return _too_few_to_fill(unit, _ASK_FOR_FEWER)
 
 
 @dataclass(frozen=True)
@@ -126,8 +124,6 @@ class HoldoutShare(FoldPlan):
     """A share of the rows, picked by chance, is held out."""
 
     share: float
-    # Rows with the same value in this column stay on one side.
-    key: str | None = None
 
     def __post_init__(self) -> None:
         if not (isinstance(self.share, Real) and _MIN_HOLDOUT <= self.share <= _MAX_HOLDOUT):
@@ -135,15 +131,11 @@ class HoldoutShare(FoldPlan):
                 f"holdout must be a share between 0 and 1, such as 0.2, not {quoted(self.share)}"
             )
 
-    @property
-    def columns(self) -> list[str]:
-        return [] if self.key is None else [self.key]
-
     def assign(self, counter: RowCounter, profile: Profile, seed: int) -> RowCounter:
-        return _by_chance(counter, profile, HoldoutScheme(seed, self.share), self.key)
+        return _by_chance(counter, profile, HoldoutScheme(seed, self.share))
 
-    def _empty_fold(self, sizes: Array) -> InputError:
-        return _too_few_to_fill(self.key, "change --holdout")
+    def _empty_fold(self, sizes: Array, unit: str) -> InputError:
+        return _too_few_to_fill(unit, "change --holdout")
 
 
 @dataclass(frozen=True)
@@ -152,57 +144,51 @@ class HoldoutFilter(FoldPlan):
 
     condition: str
 
-    @property
-    def columns(self) -> list[str]:
-        return []
-
     def assign(self, counter: RowCounter, profile: Profile, seed: int) -> RowCounter:
         unfiltered = Scan(counter.rows.scan.relation)
         (is_held_out,) = unfiltered.where(counter.engine.writer, self.condition).filters
         return counter.by_fold(folds.by_filter(is_held_out), Axis.numbered(folds.HOLDOUT_FOLDS))
 
-    def _empty_fold(self, sizes: Array) -> InputError:
+    def _empty_fold(self, sizes: Array, unit: str) -> InputError:
         how_many = "no" if sizes[0] > 0 else "all"
         return InputError(f"{how_many} rows with a target pass holdout_where; change that filter")
 
 
-def _too_few_to_fill(key: str | None, advice: str) -> InputError:
-    what = "keys" if key else "rows"
-    return InputError(f"there are too few {what} to fill every fold; {advice}")
+def _too_few_to_fill(unit: str, advice: str) -> InputError:
+    return InputError(f"there are too few {unit} to fill every fold; {advice}")
 
 
-def _by_chance(
-    counter: RowCounter, profile: Profile, scheme: FoldScheme, key: str | None
-) -> RowCounter:
-    """Return a counter of the scheme's folds: by a hash if that will do, and otherwise by rank."""
-    if counter.size > limits.EXACT_ROWS:
-        if key:
-            hashed = _by_hash_of_key(counter, profile, scheme)
-        else:
-            hashed = _by_hash_of_features(counter, profile, scheme)
-        if hashed is not None:
-            return hashed
+def _by_chance(counter: RowCounter, profile: Profile, scheme: FoldScheme) -> RowCounter:
+    """Return a counter of the scheme's folds: by a hash if that will do, and otherwise by rank.
 
-    columns = _columns_to_rank_by(profile.roles)
-    if key:
-        folding = folds.by_key_rank(counter.engine.writer, scheme, columns)
+    The rows of one key stay together. Without a key, those that one row stands for do not.
+    """
+    roles, writer = profile.roles, counter.engine.writer
+    is_large = counter.size > limits.EXACT_ROWS
+    hashed = None
+    if roles.key is not None:
+        folding = folds.by_key_rank(writer, scheme, [roles.key])
+        if is_large:
+            hashed = _by_hash_of_key(counter, profile, scheme, [roles.key])
+    elif roles.count is not None:
+        folding = folds.by_rank_of_pieces(writer, scheme, _columns_in_use(roles))
     else:
-        folding = folds.by_row_rank(counter.engine.writer, scheme, columns)
-    return counter.by_fold(folding, Axis.numbered(scheme.folds))
+        if is_large:
+            hashed = _by_hash_of_features(counter, profile, scheme)
+        folding = folds.by_row_rank(writer, scheme, _columns_in_use(roles))
+    return hashed or counter.by_fold(folding, Axis.numbered(scheme.folds))
 
 
-def _columns_to_rank_by(roles: Roles) -> list[Column]:
-    """Return the key, or else all the columns in use, so that only rows that count alike tie."""
-    if roles.fold_columns:
-        return roles.fold_columns
-    assert roles.target is not None
-    others = [column for column in (roles.per, roles.target, roles.weight) if column is not None]
-    return [*roles.features, *others]
+def _columns_in_use(roles: Roles) -> list[Column]:
+    """Return the columns to rank rows by, so that only rows that count alike tie."""
+    others = (roles.per, roles.target, roles.weight, roles.count)
+    return [*roles.features, *(column for column in others if column is not None)]
 
 
-def _by_hash_of_key(counter: RowCounter, profile: Profile, scheme: FoldScheme) -> RowCounter | None:
+def _by_hash_of_key(
+    counter: RowCounter, profile: Profile, scheme: FoldScheme, key: Sequence[Column]
+) -> RowCounter | None:
     """Return a counter whose folds are a hash of the key, or None if they are too uneven."""
-    key = profile.roles.fold_columns
     integers = _as_integers(profile, key)
     if not integers:
         return None

@@ -35,8 +35,8 @@ TEXT_REASON = f"an identifier or free text, {_ADVICE}"
 
 
 def is_named_like_a_key(column: Column) -> bool:
-    """Return whether a column is a number with a name such as `order_id`."""
-    return column.kind.numeric and column.part is None and _KEY_NAME.search(column.name) is not None
+    """Return whether a column has a name such as `order_id`."""
+    return column.part is None and _KEY_NAME.search(column.name) is not None
 
 
 def integers_in_range(column: Column, ends: tuple[Ordinal, Ordinal] | None) -> int | None:

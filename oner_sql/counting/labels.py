@@ -48,8 +48,8 @@ class _WeightSummary(NamedTuple):
     squares: float
     least_positive: float | None
     largest_fraction: float
-    # The rows whose weight is neither missing, negative nor vast.
-    valid_rows: int
+    # The rows whose weight is missing, negative or vast.
+    invalid_rows: int
 
 
 def statement(
@@ -58,13 +58,13 @@ def statement(
     label: Expression,
     most: int,
     weight: Column | None,
+    count: Column | None,
     ranged: Column | None,
 ) -> str:
     """Return the statement that `count_labels` sends."""
     value = None if ranged is None else writer.value(ranged)
-    return profiling.classes_statement(
-        writer, scan, label, row_keys.weight_of(writer, weight), value, most + _SPARE_LABELS
-    )
+    factors = row_keys.factor(writer, weight), row_keys.factor(writer, count)
+    return profiling.classes_statement(writer, scan, label, *factors, value, most + _SPARE_LABELS)
 
 
 def count_labels(
@@ -74,6 +74,7 @@ def count_labels(
     kind: Kind,
     most: int,
     weight: Column | None = None,
+    count: Column | None = None,
     ranged: Column | None = None,
 ) -> Labels | None:
     """Return the labels of a scan's rows, or None if there are more than `most`.
@@ -82,7 +83,7 @@ def count_labels(
     """
     labelled: list[tuple[Ordinal, Row]] = []
     unlabelled = 0
-    for row in engine.rows(statement(engine.writer, scan, label, most, weight, ranged)):
+    for row in engine.rows(statement(engine.writer, scan, label, most, weight, count, ranged)):
         ordinal = engine.ordinal(row[_LABEL], kind)
         if ordinal is None:
             unlabelled += int(row[_ROWS])
@@ -125,7 +126,7 @@ def _ends(engine: Engine, row: Row, kind: Kind) -> tuple[Ordinal, Ordinal]:
 
 def _weight_scale(summaries: Sequence[_WeightSummary], rows: int, weight: Column) -> WeightScale:
     """Return the weight of a typical row, after checking that the weights can be used."""
-    if sum(summary.valid_rows for summary in summaries) < rows:
+    if any(summary.invalid_rows for summary in summaries):
         raise invalid_weights(weight.name)
     squares = sum(summary.squares for summary in summaries)
     if not math.isfinite(squares):
@@ -134,11 +135,8 @@ def _weight_scale(summaries: Sequence[_WeightSummary], rows: int, weight: Column
         raise InputError(f"every weight in {quoted(weight.name)} is zero; name another column")
 
     total = sum(summary.total for summary in summaries if summary.total is not None)
-    mean = float(total / rows)
-    are_whole = not any(summary.largest_fraction for summary in summaries)
-    if are_whole:
-        # Whole weights act as repeated rows, so the lightest is the unit.
-        unit = float(min(each.least_positive for each in summaries if each.least_positive))
-    else:
-        unit = mean
-    return WeightScale(tidy(unit), tidy(mean), tidy(float(squares / total)), are_whole)
+    mean = tidy(float(total / rows))
+    least_whole = None
+    if not any(summary.largest_fraction for summary in summaries):
+        least_whole = float(min(each.least_positive for each in summaries if each.least_positive))
+    return WeightScale(mean, mean, tidy(float(squares / total)), least_whole)

@@ -14,7 +14,7 @@ from oner_sql.schema.columns import Column, Kind, Ordinal
 from oner_sql.schema.options import Options
 from oner_sql.splitting.methods import METHODS
 from oner_sql.splitting.reasons import too_many_levels
-from oner_sql.sql import profiling
+from oner_sql.sql import profiling, row_keys
 from oner_sql.sql.counting import Request
 from oner_sql.sql.relations import Scan
 from oner_sql.sql.writer import Expression
@@ -194,7 +194,11 @@ class Profile:
 
         likely_keys = []
         if self.pays_per_scan:
-            likely_keys = [column for column in ranged if identifiers.is_named_like_a_key(column)]
+            likely_keys = [
+                column
+                for column in ranged
+                if column.kind.numeric and identifiers.is_named_like_a_key(column)
+            ]
 
         probed = []
         if self._may_have_too_many_levels:
@@ -214,7 +218,7 @@ class Profile:
         for column in plan.ranged:
             aggregates += range_of(writer, column)
         for column in plan.likely_keys:
-            aggregates += profiling.distinct_and_present(writer, column)
+            aggregates += self._distinct_and_present(column)
         if self._estimates_levels:
             aggregates += [profiling.estimate_distinct(writer, column) for column in plan.probed]
         return aggregates
@@ -287,10 +291,15 @@ class Profile:
                     suspects[column] = reason
         return suspects
 
+    def _distinct_and_present(self, column: Column) -> list[Expression]:
+        writer = self.engine.writer
+        count = row_keys.factor(writer, self.roles.count)
+        return profiling.distinct_and_present(writer, column, count)
+
     def _count_distinct_and_present(self, columns: Sequence[Column]) -> _Pairs:
         aggregates = []
         for column in columns:
-            aggregates += profiling.distinct_and_present(self.engine.writer, column)
+            aggregates += self._distinct_and_present(column)
         return _take_pairs(iter(self.engine.aggregates(self.scan, aggregates)), columns)
 
     def _refuse_too_many_values(self, columns: Sequence[Column]) -> None:

@@ -15,7 +15,7 @@ from oner_sql.sources.usage import LearningUsage
 from oner_sql.splitting.constraints import Constraints
 
 _TARGET_HAS_ANOTHER_ROLE = (
-    "the target cannot also be the weight, the key, the fold or per; name another"
+    "the target cannot also be the weight, the count, the key, the fold or per; name another"
 )
 
 
@@ -25,8 +25,11 @@ class Roles(Struct, frozen=True):
     # None where columns are binned by their values alone. It may be a `ComputedColumn`.
     target: Column | None
     weight: Column | None
-    # The key or the fold column, which only says how rows are assigned to folds.
-    fold_columns: list[Column]
+    # How many rows each row stands for.
+    count: Column | None
+    # Rows that share its value are of one entity, such as a customer's orders.
+    key: Column | None
+    fold_column: Column | None
     # The column whose levels each get rules of their own.
     per: Column | None
     features: list[Column]
@@ -61,39 +64,42 @@ class _RoleNames(Struct, frozen=True):
 
     target: str | None
     weight: str | None
-    fold_columns: list[str]
+    count: str | None
+    key: str | None
+    fold_column: str | None
     # The column that `per` reads. If `per` is only a date part of it, it may be a feature too.
     per_source: str | None
 
     @property
     def never_features(self) -> set[str]:
-        return set(_given(self.target, self.weight, *self.fold_columns))
+        return set(_given(self.target, self.weight, self.count, self.key, self.fold_column))
 
     @property
     def never_target(self) -> set[str]:
-        return set(_given(self.weight, self.per_source, *self.fold_columns))
+        return set(_given(self.weight, self.count, self.key, self.fold_column, self.per_source))
 
 
 def usage_of(
-    options: Options, target: str | None, fold_columns: Sequence[str], needs_target: bool
+    options: Options, target: str | None, fold_column: str | None, needs_target: bool
 ) -> LearningUsage:
     """Return how the columns will be used, as far as is known before the source is opened.
 
     `needs_target` says that there must be a target, which is the last column unless one is named.
     """
     per = _per_names(options)
+    only_compared = _given(options.key, fold_column)
     used = None
     if options.features is not None:
         used = (
             *options.features,
             *column_names.names_inside_date_parts([*options.features, *per]),
-            *_given(target, options.weight),
+            *_given(target, options.weight, options.count),
             *per,
-            *fold_columns,
+            *only_compared,
         )
     return LearningUsage(
         used=used,
-        unused=(*options.exclude, *fold_columns),
+        unused=(*options.exclude, *only_compared),
         target_is_last=needs_target and target is None,
         categorical=(*options.categorical, *per),
         target=target,
@@ -104,7 +110,7 @@ def assign_roles(
     source: Source,
     options: Options,
     target: str | None,
-    fold_columns: Sequence[str] = (),
+    fold_column: str | None = None,
     needs_target: bool = True,
     may_scan: bool = True,
 ) -> ColumnSetup:
@@ -113,7 +119,7 @@ def assign_roles(
     With `needs_target`, the last free column is the target unless one is named.
     `may_scan` allows a scan where declared types do not settle a column's kind.
     """
-    names = _role_names(source, options, target, fold_columns)
+    names = _role_names(source, options, target, fold_column)
     if needs_target and names.target is None:
         names = structs.replace(names, target=_default_target(source, names))
     feature_names = _feature_names(source, options, names)
@@ -147,7 +153,7 @@ def why_unsupported(column: Column) -> str:
 
 
 def _given(*names: str | None) -> list[str]:
-    return [name for name in names if name is not None]
+    return [str(name) for name in names if name is not None]
 
 
 def _per_names(options: Options) -> list[str]:
@@ -156,22 +162,30 @@ def _per_names(options: Options) -> list[str]:
 
 
 def _role_names(
-    source: Source, options: Options, target: str | None, fold_columns: Sequence[str]
+    source: Source, options: Options, target: str | None, fold_column: str | None
 ) -> _RoleNames:
     """Return the columns that the user, or the source itself, has named for a role."""
-    columns = source.columns
-    weight = options.weight or source.weight
-    if weight is not None:
-        weight = find_column(columns, str(weight), "weight column").name
-    fold_names = [find_column(columns, str(name)).name for name in fold_columns]
-    if target is not None:
-        target = find_column(columns, str(target), "target column").name
+
+    def spelled(name: str | None, role: str = "column") -> str | None:
+        return None if name is None else find_column(source.columns, str(name), role).name
+
     per_source = None
     if options.per is not None:
-        per_source = column_names.source_name(columns, str(options.per))
-
-    names = _RoleNames(target, weight, fold_names, per_source)
-    if target in names.never_target:
+        per_source = column_names.source_name(source.columns, str(options.per))
+    names = _RoleNames(
+        target=spelled(target, "target column"),
+        weight=spelled(options.weight or source.weight, "weight column"),
+        count=spelled(options.count, "count column"),
+        key=spelled(options.key),
+        fold_column=spelled(fold_column),
+        per_source=per_source,
+    )
+    if names.count is not None and names.count == names.weight:
+        raise InputError(
+            f"{quoted(names.count)} cannot be both the count and the weight; give it as the count "
+            "if it counts rows, and otherwise as the weight"
+        )
+    if names.target in names.never_target:
         raise InputError(_TARGET_HAS_ANOTHER_ROLE)
     return names
 
@@ -241,10 +255,16 @@ def _roles(
     per = None
     if options.per is not None:
         (per,) = used.resolve(_per_names(options)).values()
+
+    def column_named(name: str | None) -> Column | None:
+        return None if name is None else used.by_name[name]
+
     return Roles(
-        target=None if names.target is None else used.by_name[names.target],
-        weight=None if names.weight is None else used.by_name[names.weight],
-        fold_columns=[used.by_name[name] for name in names.fold_columns],
+        target=column_named(names.target),
+        weight=column_named(names.weight),
+        count=column_named(names.count),
+        key=column_named(names.key),
+        fold_column=column_named(names.fold_column),
         per=per,
         features=[column for column in features if column.kind is not Kind.OTHER],
         features_are_named=options.features is not None,
@@ -254,11 +274,12 @@ def _roles(
 
 def _check_kinds(roles: Roles) -> None:
     """Raise an error if a column's kind does not suit its role."""
-    if roles.weight is not None and not roles.weight.kind.numeric:
-        raise InputError(
-            f"the weight {quoted(roles.weight.name)} is not a number; name a numeric column"
-        )
-    for column in (roles.target, roles.per, *roles.fold_columns):
+    for role, column in (("weight", roles.weight), ("count", roles.count)):
+        if column is not None and not column.kind.numeric:
+            raise InputError(
+                f"the {role} {quoted(column.name)} is not a number; name a numeric column"
+            )
+    for column in (roles.target, roles.per, roles.key, roles.fold_column):
         if column is not None and column.kind is Kind.OTHER:
             raise InputError(f"{quoted(column.name)} has {why_unsupported(column)}")
 

@@ -42,7 +42,7 @@ NO_TARGET = Target(Column("", Kind.INTEGER), (0,))
 _MOST_FIRST_GROUPS = 3 * limits.MAX_NUMERIC_CLASSES
 # Beyond this, sums of squares could overflow.
 _LARGEST_NUMBER = 1e100
-# The objective for a number with many values, where the user has named none.
+# The objective for a number with more than two values, where the user has named none.
 _MEAN = "mean"
 
 
@@ -72,7 +72,8 @@ class _LabelQuery(NamedTuple):
 def first_statement(engine: Engine, scan: Scan, setup: ColumnSetup, options: Options) -> str:
     """Return the statement that `read_target` begins with."""
     label, most, ranged = _TargetReader(engine, scan, setup, options).label_query()
-    return labels.statement(engine.writer, scan, label, most, setup.roles.weight, ranged)
+    roles = setup.roles
+    return labels.statement(engine.writer, scan, label, most, roles.weight, roles.count, ranged)
 
 
 def read_target(engine: Engine, scan: Scan, setup: ColumnSetup, options: Options) -> TargetRows:
@@ -91,9 +92,9 @@ def read_target(engine: Engine, scan: Scan, setup: ColumnSetup, options: Options
 def read_rate_or_mean(
     engine: Engine, scan: Scan, setup: ColumnSetup, options: Options
 ) -> TargetRows:
-    """Return the rows that have a target, which is read for a mean if it is a many-valued number.
+    """Return the rows that have a target, which is read for a mean or else as classes.
 
-    Any other target is read as classes, for the objective in `options`.
+    A number with more than two values has a mean. Classes are for the objective in `options`.
     """
     return _RateOrMeanReader(engine, scan, setup, options).as_classes()
 
@@ -133,7 +134,7 @@ class _TargetReader:
     def label_query(self) -> _LabelQuery:
         writer, predicted = self.engine.writer, self.predicted
         if not self.predictor_type.has_classes:
-            label = row_keys.one_class_if_present(writer, predicted)
+            label = row_keys.one_if_zero(writer, predicted)
             return _LabelQuery(label, _MOST_FIRST_GROUPS, ranged=predicted)
         if self._given_cuts is not None:
             label = row_keys.interval_number(writer, predicted, self._given_cuts)
@@ -158,7 +159,7 @@ class _TargetReader:
         if self._given_cuts is not None:
             found = self._at_given_cuts(self._given_cuts)
         elif self._is_ordered:
-            found = self._from_ordered_values()
+            found = self._from_ordered_values(self._count_numbered(self.label_query()))
         else:
             found = self._from_levels()
         self._check_has_several_classes(found.target)
@@ -188,9 +189,8 @@ class _TargetReader:
         self._check_has_rows(found)
         return self._with_a_class_per_value(found)
 
-    def _from_ordered_values(self) -> TargetRows:
+    def _from_ordered_values(self, found: Labels) -> TargetRows:
         """Return the rows with a class for each value if there are few, and else for intervals."""
-        found = self._count_numbered(self.label_query())
         has_one_value_each = all(low == high for low, high in found.ends)
         if has_one_value_each and len(found.ends) <= limits.MAX_NUMERIC_CLASSES:
             order = sorted(range(len(found.ends)), key=found.ends.__getitem__)
@@ -208,12 +208,8 @@ class _TargetReader:
             return self._with_a_class_per_value(
                 structs.replace(found, ordinals=values, totals=totals)
             )
-        return self._from_many_values(found, histogram, counter)
 
-    def _from_many_values(
-        self, found: Labels, histogram: Histogram, counter: RowCounter
-    ) -> TargetRows:
-        """Return the rows of a target with too many values for classes, cut into intervals."""
+        # It has too many values for classes, and is cut into intervals.
         cuts = self._cuts_into_classes(histogram, counter, found.scale)
         label = row_keys.interval_number(self.engine.writer, self.predicted, cuts)
         counter = self._counter(found, label, Axis.numbered(len(cuts) + 1))
@@ -290,9 +286,11 @@ class _TargetReader:
         sums_type = PREDICTORS[objective].sums
         writer = self.engine.writer
         from_centre = row_keys.deviation_from_centre(writer, self.predicted, centre)
-        deviation = Deviation.with_terms(
-            writer, from_centre, sums_type, sums_type.terms_for_splitting()
-        )
+        terms = sums_type.terms_for_splitting()
+        # Under either query for a number's labels, any zeros are the lowest values of one.
+        if any(lowest == 0 for lowest, _ in found.ends):
+            terms += sums_type.zero_terms
+        deviation = Deviation.with_terms(writer, from_centre, sums_type, terms)
         counter = self._counter(found, row_keys.one_class(), Axis.numbered(1)).summing(deviation)
         rows = self._target_rows(Target(self.column), counter, found)
         return replace(rows, objective=objective, target_range=TargetRange(low, high, centre))
@@ -307,14 +305,15 @@ class _TargetReader:
         writer, scan = self.engine.writer, self.scan
         if found.unlabelled:
             scan = scan.filtered(profiling.is_present(writer, self.predicted))
-        rows = Rows(scan, label, row_keys.weight_of(writer, self.setup.roles.weight))
+        roles = self.setup.roles
+        weight, count = row_keys.factor(writer, roles.weight), row_keys.factor(writer, roles.count)
+        rows = Rows(scan, label, weight, count)
         return RowCounter(self.engine, self.setup.treatment, rows, int(found.totals.rows), classes)
 
     def _count(self, query: _LabelQuery, kind: Kind) -> Labels | None:
-        weight = self.setup.roles.weight
-        return labels.count_labels(
-            self.engine, self.scan, query.label, kind, query.most_labels, weight, query.ranged
-        )
+        label, most, ranged = query
+        weight, count = self.setup.roles.weight, self.setup.roles.count
+        return labels.count_labels(self.engine, self.scan, label, kind, most, weight, count, ranged)
 
     def _count_numbered(self, query: _LabelQuery) -> Labels:
         """Return the rows under each label, where the labels are a few numbers of our own."""
@@ -371,14 +370,17 @@ class _TargetReader:
 
 
 class _RateOrMeanReader(_TargetReader):
-    """A reader that takes the mean of a number with many values, and does not cut it."""
+    """A reader that takes the mean of a number with more than two values, such as a rating."""
 
-    def _from_many_values(
-        self, found: Labels, histogram: Histogram, counter: RowCounter
-    ) -> TargetRows:
-        if self.column.kind.numeric:
-            return self._with_range(found, _MEAN)
-        return super()._from_many_values(found, histogram, counter)
+    def _from_ordered_values(self, found: Labels) -> TargetRows:
+        if not self.column.kind.numeric:
+            return super()._from_ordered_values(found)
+        ends = {end for pair in found.ends for end in pair}
+        if len(ends) <= 2:  # more may lie between them
+            as_classes = super()._from_ordered_values(found)
+            if len(as_classes.target.classes) <= 2 and as_classes.target.cuts is None:
+                return as_classes
+        return self._with_range(found, _MEAN)
 
 
 def _overall_ends(found: Labels) -> tuple[Ordinal, Ordinal]:

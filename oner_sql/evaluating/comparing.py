@@ -7,6 +7,7 @@ import numpy as np
 from oner_sql.errors import InputError, quoted
 from oner_sql.evaluating.evaluate import required_evaluation
 from oner_sql.evaluating.grouped_rows import GroupedRows, group_rows
+from oner_sql.metrics import paired
 from oner_sql.metrics.contingency import Z_95
 from oner_sql.predictions import Predictor, saved_name
 from oner_sql.results.comparison import Comparison
@@ -22,12 +23,16 @@ def compare(old: Predictor, new: Predictor, rows: NewRows) -> Comparison:
     after = required_evaluation(grouped, 1)
     after.check_can_compare()
     gain = after.measure.reached - before.measure.reached
-    margin = Z_95 * math.sqrt(new.gain_variance(old, grouped.paired(), after))
+    groups = grouped.paired()
+    variance = new.gain_variance(old, groups, after)
+    margin = Z_95 * math.sqrt(variance)
     return Comparison(
         old=before,
         new=after,
         gain=gain,
         confidence_interval=(gain - margin, gain + margin),
+        by_chance=paired.gain_by_chance(gain, variance, after.total, after.scarcest_rows),
+        calibration_loss=new.calibration_loss(old, groups),
         changed=_changed_rows(grouped),
         total=int(grouped.rows.sum()),
         notes=tuple(dict.fromkeys((*source.notes, *before.notes, *after.notes))),

@@ -8,12 +8,12 @@ import numpy as np
 from msgspec import Struct
 
 from oner_sql.engines.base import Engine
-from oner_sql.errors import InputError, invalid_weights, vast_target
+from oner_sql.errors import InputError, invalid_counts, invalid_weights, vast_target
 from oner_sql.metrics.paired import PairedGroups
 from oner_sql.metrics.sums import Sums
 from oner_sql.predictions import Predictor
 from oner_sql.schema import limits
-from oner_sql.schema.columns import Kind, Value
+from oner_sql.schema.columns import Column, Kind, Value
 from oner_sql.schema.ordinals import Array
 from oner_sql.sql.case import CaseBuilder
 from oner_sql.sql.relations import Scan
@@ -140,15 +140,19 @@ def group_rows(
     if breakdown is not None:
         by = _values(engine, columns.pop("segment_key"), breakdown.kind)
     totals = {name: np.array([float(v or 0) for v in each]) for name, each in columns.items()}
+    if binding.count is not None and totals["invalid_counts"].any():
+        raise invalid_counts(binding.count.name)
     is_labelled = np.array([label is not None for label in actual], dtype=bool)
     _check_labelled({k: v[is_labelled] for k, v in totals.items()}, predictors[0], binding)
     finite = {name: np.nan_to_num(each) for name, each in totals.items()}
     return GroupedRows(predictors, segments, actual, by, finite)
 
 
-def rows_by_segment(engine: Engine, scan: Scan, predictor: Predictor) -> Array:
+def rows_by_segment(
+    engine: Engine, scan: Scan, predictor: Predictor, count: Column | None
+) -> Array:
     """Return how many of a scan's rows fall in each segment, labelled or not."""
-    grouped = group_rows(engine, scan, [predictor], Binding())
+    grouped = group_rows(engine, scan, [predictor], Binding(count=count))
     return np.bincount(grouped.segments[0], grouped.rows, len(predictor.partition))
 
 
@@ -166,7 +170,7 @@ def _values(engine: Engine, fetched: Sequence[Any], kind: Kind) -> list[Value]:
 
 def _check_labelled(totals: Mapping[str, Array], predictor: Predictor, binding: Binding) -> None:
     """Refuse labelled rows whose weights or targets cannot be summed."""
-    if binding.weight is not None and (totals["valid_weights"] < totals["total_rows"]).any():
+    if binding.weight is not None and totals["invalid_weights"].any():
         raise invalid_weights(binding.weight.name)
     if not all(np.isfinite(each).all() for each in totals.values()):
         raise vast_target(predictor.target.column.name)

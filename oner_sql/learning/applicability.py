@@ -72,6 +72,9 @@ SCOPES = {
     "min_share": [_NEEDS_OPTIMAL],
     "monotonic": [_NEEDS_OPTIMAL, _NEEDS_NUMBERS],
     "min_bucket": [Scope("drop it, or add --method holte", methods=["holte"])],
+    "key": [
+        Scope("it says what counts as evidence of a target, so drop it", predictions=lambda _: True)
+    ],
     "positive": [_NEEDS_CLASSES],
     "class_weight": [_NEEDS_CLASSES],
     "ties": [

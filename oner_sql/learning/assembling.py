@@ -59,7 +59,7 @@ def _assembled(training: TrainingSet, root: GrowingNode, subtree: Subtree) -> Le
 
 
 def _tree(training: TrainingSet, criterion: Criterion, root: Node) -> Tree:
-    weight, scale = training.roles.weight, criterion.scale
+    weight, count, scale = training.roles.weight, training.roles.count, criterion.scale
     class_weights = None
     if criterion.class_weight is not None:
         class_weights = tuple(map(tidy, criterion.class_weights.tolist()))
@@ -68,6 +68,7 @@ def _tree(training: TrainingSet, criterion: Criterion, root: Node) -> Tree:
         criterion.target,
         saved_name(training.predictor_type),
         weight=None if weight is None else weight.name,
+        count=None if count is None else count.name,
         class_weights=class_weights,
         design_effect=float(f"{scale.typical / scale.mean:.{_DESIGN_EFFECT_DIGITS}g}"),
     )
@@ -96,9 +97,7 @@ def _node(training: TrainingSet, node: GrowingNode, subtree: Subtree) -> Node:
             then = _node(training, node.children[group], below)
         branches.append(Branch(tests, then))
 
-    columns_searched = 1 if split.column == training.roles.per else len(training.roles.features)
-    p_value = split.p_value(columns_searched, training.copies_per_row)
-    return Split(split.column, tuple(branches), p_value)
+    return Split(split.column, tuple(branches), training.p_value(split))
 
 
 def _held_out_by_leaf(node: GrowingNode, subtree: Subtree) -> list[Sums]:

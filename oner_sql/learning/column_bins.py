@@ -28,10 +28,12 @@ BinLabels: TypeAlias = Sequence[str] | Mapping[str, Sequence[str]] | None
 _LEVELS_ARE_NOT_BINNED = "levels, which only --objective rate or mean groups"
 
 
-def search_bins(training: TrainingSet) -> tuple[ColumnSearch, Choice]:
+def search_bins(training: TrainingSet, *, for_ranking: bool) -> tuple[ColumnSearch, Choice]:
     """Return the bins of every usable column, and the search that holds their counts."""
     search = ColumnSearch(training.root, is_screened=False)
-    splitter = splitter_for_bins(training.criterion(), training.options, training.setup.constraints)
+    splitter = splitter_for_bins(
+        training.criterion(), training.options, training.setup.constraints, for_ranking=for_ranking
+    )
     (choice,) = search.choose([splitter], training.usable_features())
     for split in choice.ranking:
         splitter.check_given_cuts(split)
@@ -47,7 +49,7 @@ def bin_columns(source: Source, setup: ColumnSetup, options: Options, labels: Bi
         setup = structs.replace(setup, roles=structs.replace(setup.roles, features=wanted))
     training = prepare(source, setup, options)
 
-    search, choice = search_bins(training)
+    search, choice = search_bins(training, for_ranking=False)
     splits = {split.column: split for split in choice.ranking}
     trees = {
         column.name: assembling.tree_of_split(training, search, choice.splitter, splits[column])
@@ -64,7 +66,7 @@ def bin_columns(source: Source, setup: ColumnSetup, options: Options, labels: Bi
         left_out=training.left_out,
         dialect=source.engine.dialect.name,
         reading=source.reading,
-        notes=(*source.notes, *remarks.lookalikes(training)),
+        notes=tuple(remarks.on_the_data(training)),
     )
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from oner_sql.counting.roles import ColumnSetup
 from oner_sql.counting.target_rows import read_rate_or_mean
-from oner_sql.learning import applicability, ranking_lines, remarks
+from oner_sql.learning import applicability, leak_flags, ranking_lines, remarks
 from oner_sql.learning.column_bins import search_bins
 from oner_sql.learning.training import TrainingSet, count_features, select_rows
 from oner_sql.results.ranking import Ranking
@@ -24,13 +24,14 @@ def prepare_for_rate_or_mean(source: Source, setup: ColumnSetup, options: Option
 
 def rank_columns(training: TrainingSet) -> Ranking:
     """Return a line for every column, the strongest first, those set aside included."""
-    search, choice = search_bins(training)
+    search, choice = search_bins(training, for_ranking=True)
     lines = ranking_lines.for_bins(training, search, choice)
-    lines += ranking_lines.for_presence(training, list(training.set_aside()))
-    for column, reason in choice.skipped.items():
-        lines.append(ranking_lines.without_split(training, column, reason))
-    lines.sort(key=lambda line: (-line.strength, line.skipped is not None))
-    notes = (*training.source.notes, *remarks.lookalikes(training))
+    lines.sort(key=lambda line: -line.strength)
+    set_aside = training.set_aside()
+    leaks = leak_flags.by_presence(training, list(set_aside))
+    for column, reason in {**set_aside, **choice.skipped}.items():
+        lines.append(ranking_lines.unmeasured(column, reason, leaks.get(column)))
+    notes = tuple(remarks.on_the_data(training))
     return Ranking(
         tuple(lines), training.target, training.options.objective, training.left_out, notes
     )

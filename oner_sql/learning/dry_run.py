@@ -49,23 +49,25 @@ def _reads(
     counts = 2 * depths if is_screened else depths
     error_counts = 1 if predictor.sums.error_terms else 0
     holdout_counts = 1 if has_holdout else 0
+    # A key's rows are compared, and counts are checked, in a statement each.
+    checks = sum(column is not None for column in (roles.key, roles.count))
     omitting_counts = 1 if options.missing == "omit" else 0
 
     # Every column is also read once before any count.
     # A feature is in one batch, and the others are in all.
     of_a_feature = 1 + counts + omitting_counts + error_counts
-    in_every_count = 1 + counts * batches + error_counts + holdout_counts
+    in_every_count = 1 + counts * batches + error_counts + holdout_counts + checks
     of_the_target = in_every_count
     if applicability.may_cut_target(setup):  # it is then counted by value too
-        of_the_target = max(in_every_count, 2 + depths * batches)
+        of_the_target = max(in_every_count, 2 + depths * batches + checks)
 
     reads = {feature.source.name: of_a_feature for feature in roles.features}
     for column in roles.target.sources:
         reads[column.name] = of_the_target
-    for key in (roles.weight, roles.per, *roles.fold_columns):
+    for key in (roles.weight, roles.count, roles.per, roles.key, roles.fold_column):
         if key is not None:
             reads[key.name] = in_every_count
-    if has_holdout and not roles.fold_columns:
+    if has_holdout and roles.key is None:
         for column in _may_be_hashed(roles):
             reads[column.name] = in_every_count + omitting_counts
     return reads
@@ -74,5 +76,7 @@ def _reads(
 def _may_be_hashed(roles: Roles) -> list[Column]:
     """Return the columns that may pick the holdout: the first float or, without one, any."""
     columns = [feature.source for feature in roles.features]
+    if roles.count is not None:  # the rows are then ranked by them all
+        return columns
     floats = [column for column in columns if column.kind is Kind.FLOAT]
     return floats[:1] if floats else columns

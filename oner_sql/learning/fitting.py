@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from oner_sql.learning import assembling, leaf_counts, ranking_lines, remarks
+from oner_sql.learning import assembling, holdouts, leaf_counts, leak_flags, ranking_lines, remarks
 from oner_sql.learning.growing import grow_trees
 from oner_sql.learning.growing_nodes import GrowingNode
 from oner_sql.learning.search import ColumnSearch
@@ -31,10 +31,10 @@ def fit(training: TrainingSet, has_holdout: bool) -> Fit:
 
     ranking = ranking_lines.for_model(training, search, choice)
     slices = slices_of_first_split(search, choice.splitter, tree)
-    notes = [*source.notes, *remarks.lookalikes(training)]
-    if has_holdout:
-        notes += remarks.repeated_rows(training, [tree])
+    notes = [*remarks.on_the_data(training), *remarks.repeated_rows(training, [tree])]
     deployed = leaf_counts.with_rows_left_out(training, learned)
+    if held_out is not None:
+        deployed = holdouts.tested(deployed, held_out, root.criterion)
     skipped = remarks.skipped_columns(training, [choice])
     leaks = _leaks_set_aside(training)
     # This must come last. Its search may count more columns, refine their cells and set some aside.
@@ -62,8 +62,7 @@ def _leaks_set_aside(training: TrainingSet) -> dict[str, str]:
     """Return the columns that were set aside and may still leak the answer, with the reasons."""
     never_missing = training.root.profile.row_numbers
     columns = [column for column in training.set_aside() if column not in never_missing]
-    lines = ranking_lines.for_presence(training, columns)
-    return {line.feature: line.leak for line in lines if line.leak is not None}
+    return {column.name: why for column, why in leak_flags.by_presence(training, columns).items()}
 
 
 def _balanced_alternative(

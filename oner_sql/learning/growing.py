@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from oner_sql.counting.node_counts import NodeCounts
+from oner_sql.learning import monotonic
 from oner_sql.learning.best_splits import Choice
 from oner_sql.learning.growing_nodes import GrowingNode
 from oner_sql.learning.search import ColumnSearch
@@ -43,6 +44,8 @@ def grow_trees(
         splitter_for_rules(training.criterion(fold), options, training.setup.constraints, fold)
         for fold in held_out
     ]
+    if options.depth > 1 or per is not None:
+        splitters = [monotonic.with_directions(splitter, training.root) for splitter in splitters]
     # Under `per`, the root's search only ranks the columns.
     root_depth = options.depth if per is None else 1
     by_root = [_splitters_of_node(splitter, root_depth) for splitter in splitters]

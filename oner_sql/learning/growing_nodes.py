@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from oner_sql.errors import SourceChangedError
+from oner_sql.learning import monotonic
 from oner_sql.learning.branches import GroupBranch, TestsPassed, branches_of
 from oner_sql.learning.search import ColumnSearch
 from oner_sql.schema.columns import Column
@@ -87,13 +88,18 @@ class GrowingNode:
         for branch in self.branches(split):
             criterion = self.criterion.for_child(split.groups[branch.group])
             if branch.is_rule and max_rules != 1 and self._is_worth_searching(criterion):
-                splitter = replace(self.splitter, criterion=criterion, max_rules=max_rules)
+                splitter = replace(
+                    self.splitter,
+                    criterion=criterion,
+                    max_rules=max_rules,
+                    prediction_range=monotonic.range_below(self.splitter, split, branch.group),
+                )
                 passed = {**self.passed, split.column: branch.tests}
                 child = GrowingNode(splitter, self.depth - 1, self.search, passed)
                 self.children[branch.group] = child
 
     def _is_worth_searching(self, child: Criterion) -> bool:
-        if child.node_sums.rows < max(self.splitter.min_rows, 2) or not child.node_sums.weight:
+        if child.node_sums.rows < max(self.splitter.least_rows, 2) or not child.node_sums.weight:
             return False
         return child.loss > child.penalty
 

@@ -46,11 +46,13 @@ def with_errors(training: TrainingSet, learned: LearnedTree, held_out: int | Non
 
 
 def _count_about_leaves(training: TrainingSet, tree: Tree, centres: list[float]) -> Sums:
-    """Return every term's sum by leaf and fold, with deviations from each leaf's own centre."""
+    """Return the sums by leaf and fold, with deviations from each leaf's own centre."""
     writer, predicted = training.source.engine.writer, training.target_rows.predicted
     sums_type = training.predictor_type.sums
     from_centres = row_keys.deviation_by_segment(writer, predicted, tree.partition, centres)
-    deviation = Deviation.with_terms(writer, from_centres, sums_type, sums_type.terms)
+    deviation = Deviation.with_terms(
+        writer, from_centres, sums_type, sums_type.terms_for_evaluating()
+    )
     leaves = NodeNumbering(row_keys.segment_position(writer, tree.partition), len(centres))
     return training.root.counter.summing(deviation).by_node(leaves).totals
 
@@ -62,7 +64,8 @@ def with_rows_left_out(training: TrainingSet, learned: LearnedTree) -> Tree:
     """
     tree, held_out = learned
     if training.left_out:
-        in_source = rows_by_segment(training.source.engine, training.scan, tree.predictor)
+        engine, count = training.source.engine, training.roles.count
+        in_source = rows_by_segment(engine, training.scan, tree.predictor, count)
         left_out = in_source - tree.predictor.population
     elif held_out is not None:
         left_out = held_out.rows

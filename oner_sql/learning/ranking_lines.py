@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from oner_sql.learning import leak_flags
 from oner_sql.learning.best_splits import Choice
 from oner_sql.learning.screening import Screen
@@ -17,19 +15,16 @@ from oner_sql.metrics.sums import ClassSums
 from oner_sql.predictions.records import Ranked
 from oner_sql.schema.columns import Column
 from oner_sql.splitting.candidates import Candidate
+from oner_sql.splitting.credibility import expected_groups
 from oner_sql.splitting.criteria import BinaryEntropy, Criterion
 from oner_sql.splitting.criteria.criterion import RankingFigures
-from oner_sql.splitting.groupings import LevelGrouping
 from oner_sql.splitting.histogram import Histogram
+from oner_sql.splitting.methods import METHODS
 from oner_sql.splitting.splitters.from_options import splitter_for_bins
 from oner_sql.splitting.splitters.splitter import Splitter
-from oner_sql.splitting.splitters.standalone import OneRSplitter
-from oner_sql.sql.counting import Request
 
 # Figures are rounded, so that every engine gives the same ones.
 _FIGURE_DECIMALS = 10
-# A count of presence has two cells: the rows with a value, and those without.
-_PRESENCE_CELLS = 2
 # Groups whose rates agree to this many decimals tie in the AUC.
 _RATE_DECIMALS = 12
 
@@ -43,14 +38,29 @@ def for_model(training: TrainingSet, search: ColumnSearch, choice: Choice) -> li
         histogram = search.histogram(split.column, splitter)
         bins = None if bin_splitter is None else bin_splitter.best_split(histogram)
         leak = leak_flags.leak_of(training, splitter, split, histogram)
-        lines.append(_line(training, split, bins, leak=leak))
-    if search.screen is None:
-        return lines
+        lines.append(_line(training, histogram, split, bins, leak=leak))
+    if search.screen is not None:
+        counted = {*choice.skipped, *(split.column for split in choice.ranking)}
+        ruled_out = [column for column in training.usable_features() if column not in counted]
+        others = lines[1:] + _estimated_lines(training, search.screen, splitter, ruled_out)
+        lines[1:] = sorted(others, key=lambda line: -line.score)
+    return _with_ties_by_evidence(lines, splitter)
 
-    counted = {*choice.skipped, *(split.column for split in choice.ranking)}
-    ruled_out = [column for column in training.usable_features() if column not in counted]
-    others = lines[1:] + _estimated_lines(training, search.screen, splitter, ruled_out)
-    return lines[:1] + sorted(others, key=lambda line: -line.score)
+
+def _with_ties_by_evidence(lines: Sequence[Ranked], splitter: Splitter) -> list[Ranked]:
+    """Return the lines, with those that only tie with the baseline by their information value.
+
+    Where classes are uneven, that is most of them. Other methods, and `ties`, keep their own order.
+    """
+    options, ordered = splitter.options, list(lines)
+    if not METHODS[options.method].optimises or options.ties != "first":
+        return ordered
+    baseline = splitter.criterion.ranking_score(0.0)
+    tied = [position for position, line in enumerate(lines) if line.score == baseline]
+    by_evidence = sorted(tied, key=lambda position: -(lines[position].information_value or 0))
+    for position, source in zip(tied, by_evidence, strict=True):
+        ordered[position] = lines[source]
+    return ordered
 
 
 def for_bins(training: TrainingSet, search: ColumnSearch, choice: Choice) -> list[Ranked]:
@@ -59,36 +69,14 @@ def for_bins(training: TrainingSet, search: ColumnSearch, choice: Choice) -> lis
     for split in choice.ranking:
         histogram = search.histogram(split.column, choice.splitter)
         leak = leak_flags.leak_of(training, choice.splitter, split, histogram)
-        p_value = split.p_value(len(training.roles.features), training.copies_per_row)
-        is_beyond_chance = p_value <= significance.LEVEL
-        lines.append(_line(training, split, leak=leak, beyond_chance=is_beyond_chance))
+        is_beyond_chance = training.p_value(split) <= significance.LEVEL
+        lines.append(_line(training, histogram, split, leak=leak, beyond_chance=is_beyond_chance))
     return lines
 
 
-def for_presence(training: TrainingSet, columns: Sequence[Column]) -> list[Ranked]:
-    """Return lines for columns that were set aside, judged only by whether they have a value."""
-    splitter = splitter_for_bins(training.criterion(), training.options, training.setup.constraints)
-    checks, reasons = leak_flags.checks_of(training), training.set_aside()
-    requests = [
-        Request(column, expected=_PRESENCE_CELLS, allowed=_PRESENCE_CELLS, presence=True)
-        for column in columns
-    ]
-    lines = []
-    for by_node in training.target_rows.counter.count(requests, "Checking for leaks"):
-        if by_node is None:
-            continue
-        histogram = by_node[0].histogram()
-        in_one_set = LevelGrouping(np.zeros(len(histogram.low), dtype=np.intp))
-        split = splitter.assess(histogram, in_one_set)
-        leak = checks.by_presence(histogram)
-        lines.append(_line(training, split, leak=leak, skipped=reasons[split.column]))
-    return lines
-
-
-def without_split(training: TrainingSet, column: Column, reason: str) -> Ranked:
-    """Return the line of a column that has no split."""
-    figures = training.predictor_type.criterion.figures_without_split
-    return Ranked(column.name, column.kind, 0.0, 1, [], skipped=reason, **figures)
+def unmeasured(column: Column, reason: str, leak: str | None) -> Ranked:
+    """Return the line of a column that was set aside, which has no figures."""
+    return Ranked(column.name, column.kind, score=0.0, rules=0, cuts=[], leak=leak, skipped=reason)
 
 
 def _estimated_lines(
@@ -100,45 +88,59 @@ def _estimated_lines(
     for column in columns:
         histogram = screen.coarse_histogram(column, splitter)
         split = screen.split_in_sample(histogram, splitter)
-        if split is not None:
-            line = _line(training, split, _rate_bins_in_sample(training, split, histogram))
-            figures = split.criterion.estimated_figures(split.groups, table_rows)
-            lines.append(replace(line, estimated=True, **figures))
+        if split is None:
+            continue
+        line = _line(training, histogram, split, _rate_bins_in_sample(training, split, histogram))
+        figures = dict(split.criterion.estimated_figures(split.groups, table_rows))
+        if not split.gain:  # it ties with the baseline, which is known exactly
+            figures["score"] = splitter.criterion.ranking_score(0.0)
+        lines.append(replace(line, estimated=True, **figures))
     return lines
 
 
 def _line(
-    training: TrainingSet, split: Candidate, bins: Candidate | None = None, **remarks: Any
+    training: TrainingSet,
+    histogram: Histogram,
+    split: Candidate,
+    bins: Candidate | None = None,
+    **remarks: Any,
 ) -> Ranked:
-    """Return a split's line. Its information value is that of `bins`, or else of its own groups."""
+    """Return a split's line. Its information value is that of `bins`, or else of its own groups.
+
+    The rows that are right are those of training. The other figures allow for memorised levels.
+    """
     criterion = split.criterion
+    if training.predictor_type.has_classes:
+        evidence = _evidence_figures(training, histogram, split, split if bins is None else bins)
+        figures = {**criterion.ranking_figures(split.groups), **evidence}
+    else:
+        figures = dict(criterion.ranking_figures(expected_groups(split, histogram)))
+    score = criterion.ranking_score(split.gain)
+    column = split.column
     return Ranked(
-        split.column.name,
-        split.column.kind,
-        criterion.ranking_score(split.gain),
-        split.rules,
-        split.cut_values,
-        **criterion.ranking_figures(split.groups),
-        **_evidence_figures(training, split, split if bins is None else bins),
-        **remarks,
+        column.name, column.kind, score, split.rules, split.cut_values, **figures, **remarks
     )
 
 
-def _evidence_figures(training: TrainingSet, split: Candidate, bins: Candidate) -> RankingFigures:
+def _evidence_figures(
+    training: TrainingSet, histogram: Histogram, split: Candidate, bins: Candidate
+) -> RankingFigures:
     """Return the information value and the AUC, if one class is in question."""
     target = training.target
     if target.evidence_for is None:
         return {}
-    binned = ClassSums.of(bins.groups).against_rest(target.positive)
-    _, information_value = contingency.weight_of_evidence(
-        binned.rows_by_class, binned.weight_by_class
-    )
+
+    def in_two_classes(candidate: Candidate) -> ClassSums:
+        return ClassSums.of(expected_groups(candidate, histogram)).against_rest(target.positive)
+
+    binned = in_two_classes(bins)
+    evidence = contingency.weight_of_evidence(binned.rows_by_class, binned.weight_by_class)
+    if evidence is None:
+        return {}
     # Rules that predict a number put the rows in an order of their own.
-    if training.predictor_type.predicts_numbers:
-        area = _roc_area(ClassSums.of(split.groups).against_rest(target.positive))
-    else:
-        area = _roc_area(binned)
-    return {"information_value": round(information_value, _FIGURE_DECIMALS), "auc": area}
+    has_own_order = training.predictor_type.predicts_numbers and split is not bins
+    area = _roc_area(in_two_classes(split) if has_own_order else binned)
+    return {"information_value": round(evidence.information_value, _FIGURE_DECIMALS), "auc": area}
 
 
 def _roc_area(groups: ClassSums) -> float | None:
@@ -159,7 +161,7 @@ def _splitter_for_rate_bins(training: TrainingSet, criterion: Criterion) -> Spli
         return None
     for_rates = replace(criterion.recast(BinaryEntropy), class_weight=None)
     options = replace(training.options, method="optimal", max_rules=None, min_share=None)
-    return splitter_for_bins(for_rates, options, training.setup.constraints)
+    return splitter_for_bins(for_rates, options, training.setup.constraints, for_ranking=True)
 
 
 def _rate_bins_in_sample(
@@ -172,5 +174,6 @@ def _rate_bins_in_sample(
     splitter = _splitter_for_rate_bins(training, split.criterion)
     if splitter is None:
         return None
-    with_rule_penalties = splitter.criterion.recast(BinaryEntropy)
-    return splitter.recast(OneRSplitter, with_rule_penalties).best_split(histogram)
+    return replace(splitter, criterion=splitter.criterion.recast(BinaryEntropy)).best_split(
+        histogram
+    )

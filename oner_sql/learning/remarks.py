@@ -4,20 +4,20 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from oner_sql.counting import identifiers
+from oner_sql.display.formats import percent
 from oner_sql.errors import quoted
 from oner_sql.learning.best_splits import Choice
 from oner_sql.learning.training import TrainingSet
-from oner_sql.metrics.significance import copies_per_row
 from oner_sql.results.tree import Tree
 from oner_sql.schema.columns import Kind
 
 # Notes on lookalikes stay short: they describe this many columns, with this many values each.
 _COLUMNS_DESCRIBED = 5
 _LOOKALIKES_SHOWN = 3
-# A tree with fewer rules is too coarse to tell the copies of a row from other rows.
-_RULES_THAT_CAN_MEMORISE = 6
-# From this many copies of each row on average, a test may be flattered.
-_NOTABLE_COPIES = 1.1
+# A row is remarked on if it has this share of the squared error, in a table of this many rows.
+_DOMINANT_SHARE = 1 / 3
+_LEAST_ROWS_TO_DOMINATE = 30
 
 
 def skipped_columns(training: TrainingSet, choices: Sequence[Choice]) -> dict[str, str]:
@@ -31,6 +31,49 @@ def skipped_columns(training: TrainingSet, choices: Sequence[Choice]) -> dict[st
     position = {column.name: index for index, column in enumerate(training.source.columns)}
     in_order = sorted(reasons, key=lambda column: position[column.source.name])
     return {column.name: reasons[column] for column in in_order}
+
+
+def on_the_data(training: TrainingSet) -> list[str]:
+    """Return the notes that any result of learning from these rows should carry."""
+    found = [*_lookalikes(training), *_whole_weights(training), *_dominant_row(training)]
+    return [*training.source.notes, *found]
+
+
+def _dominant_row(training: TrainingSet) -> list[str]:
+    """Return a note if the most extreme value of a numeric target outweighs many of the others."""
+    totals = training.totals.total()
+    if training.predictor_type.has_classes or totals.rows < _LEAST_ROWS_TO_DOMINATE:
+        return []
+    low, high, centre = training.target_rows.target_range
+    mean = centre + float(totals.target_totals[0] / totals.weight)
+    extreme = max(low, high, key=lambda end: abs(end - mean))
+    # Its own weight is not known, so it is taken to have the mean one.
+    own_squares = (extreme - mean) ** 2 * training.target_rows.scale.mean
+    if not _DOMINANT_SHARE * totals.squared_errors <= own_squares <= totals.squared_errors * 1.001:
+        return []
+    name = training.target.column.name
+    held = (
+        f"{percent(min(own_squares / float(totals.squared_errors), 1))} of the variance of {name}"
+    )
+    if low >= 0 and extreme == high:
+        held = f"{percent(high / mean / float(totals.rows))} of the total of {name}"
+    return [
+        f"One row holds {held}, so it can hide what the others show. If it is a mistake, leave it "
+        "out with --where."
+    ]
+
+
+def _whole_weights(training: TrainingSet) -> list[str]:
+    """Return a note if the weights could be counts of rows, which only the user can know."""
+    roles, scale = training.roles, training.target_rows.scale
+    if roles.weight is None or roles.count is not None or scale.least_whole is None:
+        return []
+    if scale.typical == 1:  # every weight is 0 or 1
+        return []
+    return [
+        f"The weights in {roles.weight.name} are whole numbers, and say only how much each row "
+        "matters. If they count rows, as after a GROUP BY, give them as --count (count=)."
+    ]
 
 
 class _Lookalikes(NamedTuple):
@@ -51,7 +94,7 @@ class _Lookalikes(NamedTuple):
         )
 
 
-def lookalikes(training: TrainingSet) -> list[str]:
+def _lookalikes(training: TrainingSet) -> list[str]:
     """Return notes on classes and levels that differ only in case, outer spaces or Unicode form."""
     target = training.target
     checked = []
@@ -86,29 +129,23 @@ def _shown(value: str) -> str:
 
 
 def repeated_rows(training: TrainingSet, trees: Iterable[Tree]) -> list[str]:
-    """Return a note if copies of a row may lie on both sides of a test, and flatter the trees."""
-    if training.roles.fold_columns:  # the user has said which rows belong together
+    """Return a note that suggests a key, if the trees may have learned entities by heart."""
+    if training.roles.fold_column is not None:  # the user has said which rows belong together
         return []
-    finely_split = {
-        feature
+    repeats = training.repeats
+    is_suspect = any(
+        repeats.of_every_row > 1
+        or repeats.is_entity(feature)
+        or (repeats.under(feature) > 1 and not tree.is_significant)
         for tree in trees
-        if tree.partition.rule_count >= _RULES_THAT_CAN_MEMORISE
         for feature in tree.partition.features
-    }
-    if not finely_split:
+    )
+    if not is_suspect:
         return []
-    by_value = {
-        column: counts.histogram().cells
-        for column, (counts,) in training.root.by_column.items()
-        if not counts.pooled.any()
-    }
-    # Copies may show in the columns taken together, or in any one that the rules read.
-    views = [list(by_value.values())]
-    views += [[cells] for column, cells in by_value.items() if column in finely_split]
-    if all(copies_per_row(columns) < _NOTABLE_COPIES for columns in views):
-        return []
+    likely_keys = filter(identifiers.is_named_like_a_key, training.roles.features)
+    hint = next((f", which may be {column.name}" for column in likely_keys), "")
     return [
-        "Repeated rows may have made this too good: rows that share a value share their "
-        "target, so copies of the test rows were learned from. Name the column that "
-        "identifies each row's entity with --key (key=), which keeps its copies together."
+        "Repeated rows may make these rules look better than they are: rows that share a value "
+        "share much of their target, as one customer's orders do. Name the column that identifies "
+        f"each row's entity with --key (key=){hint}."
     ]

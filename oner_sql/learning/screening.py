@@ -35,7 +35,8 @@ _MOSTLY_DISTINCT = 0.8
 
 def is_worth_trying(profile: Profile) -> bool:
     """Return whether the options allow screening, and the table is large enough to gain by it."""
-    if not profile.options.screen or profile.is_exact:
+    # A sample of rows with counts would be no sample of the rows that they stand for.
+    if not profile.options.screen or profile.is_exact or profile.roles.count is not None:
         return False
     return profile.rows >= LEAST_ROWS and len(profile.roles.features) >= _LEAST_FEATURES
 
@@ -105,12 +106,12 @@ class Screen:
         """Return the best split of a sample's histogram, with the sample taken for a table."""
         criterion, totals = splitter.criterion, histogram.sums.total()
         unit = self._largest_step(splitter) * criterion.scale.unit
-        scale = WeightScale(unit=unit, mean=unit, typical=unit, whole=False)
+        scale = WeightScale(unit=unit, mean=unit, typical=unit)
         sampled_share = float(totals.rows / criterion.node_sums.rows)
         in_sample = replace(
             splitter,
             criterion=replace(criterion, root_sums=totals, node_sums=totals, scale=scale),
-            min_rows=splitter.min_rows * sampled_share,
+            min_rows=splitter.least_rows * sampled_share,
         )
         return in_sample.best_split(histogram)
 
@@ -120,14 +121,11 @@ class Screen:
         if len(counts.low) < 2 or self._counts.is_like_text(counts):
             return True
         checks = PREDICTORS[self._counts.options.objective].criterion.leak_checks.for_sample()
-        if checks.needs_fine_cells:
-            histogram = counts.histogram()
-        else:
-            histogram = self._coarse_counts[column][0].histogram()
+        histogram = self._coarse_counts[column][0].histogram()
         is_distinct = counts.ordered and len(counts.low) >= _MOSTLY_DISTINCT * histogram.rows.sum()
         if is_distinct and self._has_range_of_identifier(histogram):
             return True
-        return checks.by_presence(histogram) is not None or checks.by_values(histogram) is not None
+        return checks.reason(histogram) is not None
 
     def _has_range_of_identifier(self, histogram: Histogram) -> bool:
         profile = self._counts.profile

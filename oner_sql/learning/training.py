@@ -7,14 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oner_sql.counting import keys
 from oner_sql.counting.fold_plans import FoldPlan
 from oner_sql.counting.node_counts import NodeCounts
 from oner_sql.counting.profile import Profile
 from oner_sql.counting.roles import ColumnSetup, Roles, why_unsupported
 from oner_sql.counting.target_rows import TargetRows, read_target
-from oner_sql.errors import InputError, quoted
+from oner_sql.engines.base import Engine
+from oner_sql.errors import InputError, invalid_counts, quoted
 from oner_sql.learning import applicability, screening
-from oner_sql.metrics import significance
+from oner_sql.learning.repeats import Repeats
 from oner_sql.metrics.sums import Sums
 from oner_sql.predictions import PREDICTORS
 from oner_sql.predictions.predictor import Predictor
@@ -23,8 +25,11 @@ from oner_sql.schema import limits
 from oner_sql.schema.columns import Column
 from oner_sql.schema.options import Options
 from oner_sql.sources.source import Source
+from oner_sql.splitting.candidates import Candidate
 from oner_sql.splitting.criteria import Criterion
-from oner_sql.sql import profiling
+from oner_sql.splitting.methods import METHODS
+from oner_sql.splitting.weights import WeightScale
+from oner_sql.sql import profiling, row_keys
 from oner_sql.sql.relations import Scan
 from oner_sql.sql.writer import count_rows
 
@@ -74,6 +79,9 @@ class TrainingSet:
         if self.options.positive is not None:
             named = target.position(self.options.positive, "positive")
             return replace(target, positive=named, positive_is_chosen=True)
+        affirmative = target.affirmative_class
+        if affirmative is not None:
+            return replace(target, positive=affirmative, positive_is_chosen=True)
         is_chosen = self.predictor_type.criterion.is_about_positive_class
         return replace(target, positive=self._rarest_class(), positive_is_chosen=is_chosen)
 
@@ -82,6 +90,19 @@ class TrainingSet:
         weights = self.totals.weight_by_class.sum(axis=0)
         shares = np.where(weights > 0, weights / weights.sum(), np.inf).round(_SHARE_DECIMALS)
         return int(np.flatnonzero(shares == shares.min())[-1])
+
+    @cached_property
+    def rows_per_key(self) -> float:
+        """How many rows of one key tell as much as an independent row. It takes a statement."""
+        if self.roles.key is None:
+            return 1.0
+        return keys.rows_per_observation(self.root.counter, self.target_rows, self.roles.key)
+
+    @property
+    def scale(self) -> WeightScale:
+        """What counts as one row."""
+        scale = self.target_rows.scale.in_keys(self.rows_per_key)
+        return scale if METHODS[self.options.method].optimises else scale.for_published_methods()
 
     def criterion(self, held_out: int | None = None) -> Criterion:
         """Return the criterion at the root of a tree that is learned without that fold."""
@@ -95,7 +116,7 @@ class TrainingSet:
             self.target,
             root_sums=root_sums,
             node_sums=root_sums,
-            scale=self.target_rows.scale,
+            scale=self.scale,
             class_weight=self._class_weight(),
             target_range=self.target_rows.target_range,
         )
@@ -121,21 +142,15 @@ class TrainingSet:
         return {**unsupported, **self.root.profile.skipped}
 
     @cached_property
-    def copies_per_row(self) -> float:
-        """About how many copies of each row there are, where an ordered column shows it.
+    def repeats(self) -> Repeats:
+        """What the columns show of rows that repeat. It is first asked once the search is over."""
+        row_weight = self.target_rows.scale.typical if self.roles.key is None else None
+        return Repeats(self.root, row_weight)
 
-        It is read off the columns that are counted by value, and refining a column's cells can add
-        to those. So it is first asked for once the search is over, and then kept, which gives all
-        the p-values of a result the same figure.
-        """
-        if self.is_screened or self.root.counter.size > limits.MAX_EXACT_VALUES:
-            return 1.0
-        by_value = [
-            counts.histogram().cells
-            for (counts,) in self.root.by_column.values()
-            if counts.ordered and not counts.pooled.any()
-        ]
-        return significance.copies_per_row(by_value)
+    def p_value(self, split: Candidate) -> float:
+        """Return a split's p-value, allowing for the columns searched and for rows that repeat."""
+        columns = 1 if split.column == self.roles.per else len(self.roles.features)
+        return split.p_value(columns, self.repeats.under(split.column))
 
 
 def _check_has_weight(folds: Sums) -> None:
@@ -199,7 +214,7 @@ def count_features(
     if not is_screened:
         root.fetch(roles.features)
     if plan is not None:
-        plan.check_filled(counter.totals[0])
+        plan.check_filled(counter.totals[0], roles)
     return TrainingSet(
         source, options, setup, rows.all_rows, target_rows, root, left_out, is_screened
     )
@@ -209,17 +224,33 @@ def select_rows(source: Source, roles: Roles, options: Options) -> SelectedRows:
     """Return the rows that pass the user's filter, and those that the option `missing` keeps."""
     engine = source.engine
     scan = engine.settled(source.scan)
+    if roles.count is not None:
+        scan = _rows_that_count(engine, scan, roles.count)
     if options.missing != "omit":
         return SelectedRows(scan, scan, None)
     writer = engine.writer
-    aggregates = [profiling.count_present(writer, column) for column in roles.features]
-    rows, *present = map(int, engine.aggregates(scan, [count_rows(), *aggregates]))
+    count = row_keys.factor(writer, roles.count)
+    aggregates = [profiling.count_present(writer, column, count) for column in roles.features]
+    rows, *present = (
+        int(n or 0) for n in engine.aggregates(scan, [count_rows(count), *aggregates])
+    )
     filters = [
         profiling.is_present(writer, column)
-        for column, count in zip(roles.features, present, strict=True)
-        if 0 < count < rows  # an empty column is set aside, and so costs no rows
+        for column, with_value in zip(roles.features, present, strict=True)
+        if 0 < with_value < rows  # an empty column is set aside, and so costs no rows
     ]
     return SelectedRows(scan, scan.filtered(*filters), rows)
+
+
+def _rows_that_count(engine: Engine, scan: Scan, column: Column) -> Scan:
+    """Return the rows whose count is above zero, after checking that every count is valid."""
+    count = row_keys.factor(engine.writer, column)
+    assert count is not None
+    checks = [profiling.count_invalid_counts(engine.writer, count), count_rows(count)]
+    invalid, total = engine.aggregates(scan, checks)
+    if invalid or (total or 0) > limits.MAX_COUNTED_ROWS:
+        raise invalid_counts(column.name)
+    return scan.filtered(profiling.is_not_zero(engine.writer, column))
 
 
 def _left_out(target_rows: TargetRows, rows_before_omitting: int | None) -> dict[str, int]:

@@ -39,9 +39,9 @@ def cross_validate(training: TrainingSet) -> Evaluation:
 def _notes(
     training: TrainingSet, choices: Sequence[Choice], trees: Sequence[Tree]
 ) -> tuple[str, ...]:
-    notes = list(training.source.notes)
+    notes = []
     for reason, rows in training.left_out.items():
         notes.append(f"{rows:,} rows with {reason} were left out.")
     for name, reason in remarks.skipped_columns(training, choices).items():
         notes.append(f"'{name}' was set aside: {reason}.")
-    return (*notes, *remarks.lookalikes(training), *remarks.repeated_rows(training, trees))
+    return (*notes, *remarks.on_the_data(training), *remarks.repeated_rows(training, trees))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oner_sql.metrics.tolerances import TINY
+from oner_sql.rules.stats import tidy
 from oner_sql.schema.ordinals import Array
 
 Z_95 = 1.959963984540054
@@ -59,21 +60,32 @@ def error_reduction(accuracy: float, baseline: float) -> float:
     return (accuracy - baseline) / (1 - baseline) if baseline < 1 else 0.0
 
 
-def weight_of_evidence(rows: Array, table: Array) -> tuple[Array, float]:
+class Evidence(NamedTuple):
+    """How well some groups tell one class from the rest."""
+
+    weights_of_evidence: list[float]
+    information_value: float
+
+
+def weight_of_evidence(rows: Array, table: Array) -> Evidence | None:
     """Return each group's ln(share of the second class / share of the first), and the IV.
 
-    `table` is the weight of the `rows`. A group that lacks a class gets half a row of each,
-    so that the logarithm is finite.
+    `table` is the weight of the `rows`. There is no evidence unless both classes have weight.
     """
-    filled = table.sum(axis=1) > 0
-    half_row = table.sum() / rows.sum() / 2
-    lacks_a_class = filled & (table == 0).any(axis=1)
-    padded = table + np.where(lacks_a_class, half_row, 0)[:, None]
     totals = table.sum(axis=0)
-    shares = padded[filled] / np.where(totals > 0, totals, half_row)
+    if not totals.all():
+        return None
+    filled = table.sum(axis=1) > 0
+    lacks = table[filled] == 0
+    # Half a row of each class keeps the logarithm finite.
+    half_row = table.sum() / rows.sum() / 2
+    shares = (table[filled] + np.where(lacks.any(axis=1), half_row, 0)[:, None]) / totals
+    # In a rare class, that half row can outweigh a small group. It is no evidence for the class.
+    least, most = np.where(lacks[:, 0], 0, -np.inf), np.where(lacks[:, 1], 0, np.inf)
     evidence = np.zeros(len(table))
-    evidence[filled] = np.log(shares[:, 1] / shares[:, 0])
-    return evidence, float((shares[:, 1] - shares[:, 0]) @ evidence[filled])
+    evidence[filled] = np.clip(np.log(shares[:, 1] / shares[:, 0]), least, most)
+    information_value = float((shares[:, 1] - shares[:, 0]) @ evidence[filled])
+    return Evidence([tidy(each) for each in evidence.tolist()], information_value)
 
 
 def n_log_n(n: Array) -> Array:

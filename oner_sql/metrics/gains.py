@@ -111,6 +111,24 @@ def cumulative(groups: Sequence[PredictionGroup]) -> list[Gain]:
     return lines
 
 
+def in_tenths(groups: Sequence[PredictionGroup]) -> list[Gain]:
+    """Return a line for each tenth of the weight. A group that spans two is divided evenly."""
+    by_group = np.array(
+        [
+            (seen.weight, seen.rows, seen.weight * predicted, seen.weight * seen.mean)
+            for predicted, seen in ((group.predicted, group.observed) for group in groups)
+        ]
+    )
+    running = np.concatenate([np.zeros((1, 4)), np.cumsum(by_group, axis=0)]).T
+    ends = np.linspace(0, running[0, -1], 11)
+    by_tenth = [np.diff(np.interp(ends, running[0], each)).tolist() for each in running]
+    tenths = [
+        PredictionGroup(predicted / weight, Moments(round(rows), weight, total / weight, 0.0, 0.0))
+        for weight, rows, predicted, total in zip(*by_tenth, strict=True)
+    ]
+    return cumulative(tenths)
+
+
 def curve(lines: Sequence[Gain]) -> tuple[list[float], list[float]]:
     """Return the cumulative shares of the weight and of what is captured, both from zero."""
     return [0, *(line.share for line in lines)], [0, *(line.captured or 0 for line in lines)]

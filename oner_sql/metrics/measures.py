@@ -106,6 +106,10 @@ class Measurement(NamedTuple):
         return self.measure.name
 
     @property
+    def gain(self) -> float:
+        return self.reached - self.baseline
+
+    @property
     def reached_text(self) -> str:
         return self.measure.format(self.reached)
 

@@ -4,11 +4,13 @@ Each measure is, to first order, a weighted mean of one term per row. Rows that 
 and their class share their terms, so the sums of those groups are enough.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from oner_sql.metrics.arithmetic import running_with_half_ties
+from oner_sql.metrics.contingency import Z_95
 from oner_sql.metrics.sums import MomentSums, Sums
 from oner_sql.metrics.tolerances import TINY
 from oner_sql.schema.columns import Value
@@ -26,6 +28,17 @@ class PairedGroups(NamedTuple):
     # With any deviations taken from the old model's predictions.
     sums: Sums
     squared_weights: Array
+
+
+def gain_by_chance(gain: float, variance: float, rows: int, scarcest_rows: int) -> float:
+    """Return how far from the true gain chance could put this one, at the 95% level.
+
+    A few rows that all agree show no variance. So the gain's own size is added to it, with a
+    correction for continuity, as in McNemar's test. On many rows neither matters.
+    """
+    if not gain and not variance:
+        return 0.0
+    return Z_95 * math.sqrt(variance + gain**2 / scarcest_rows) + 1 / rows
 
 
 def variance_in_strata(

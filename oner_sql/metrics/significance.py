@@ -7,12 +7,10 @@ of those splits over the factor is a valid p-value.
 """
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
 from oner_sql.metrics.sums import MomentSums, Sums
-from oner_sql.metrics.tolerances import TINY
 from oner_sql.schema.ordinals import Array
 
 # The significance level: a split is beyond chance if its p-value is at most this.
@@ -23,12 +21,6 @@ _CONCENTRATIONS = (0.3, 3, 30, 300)
 # What a group pays for the direction of its mean's gap, and the most that it can cost in all.
 _NATS_FOR_A_GAP = 2
 _MOST_NATS_LOST = 1
-# A column can show that rows are copies if it has this many values.
-_LEAST_VALUES = 30
-# With more rows for each value than this, a column may as well be a code that decides the target.
-_FEW_COPIES = 10
-# A second column is just the same if it has this share of the first one's values.
-_TWIN_SHARE = 0.9
 # A variance of at most this share of the squared mean is nothing but rounding.
 _CANCELLED = 1e-12
 
@@ -79,21 +71,35 @@ def log_bayes_factor_of_counts(counts: Array) -> float:
 
 
 def log_bayes_factor_for_means(groups: MomentSums, row_weight: float, reach: float) -> float:
-    """Return the log Bayes factor for groups that differ in their means, by Bennett's bound.
+    """Return the log Bayes factor for groups that differ in their means.
 
-    No row's target may be further than `reach` from the overall mean.
+    It is the mean of two. Bennett's bound suits many rows, none further than `reach` from the
+    overall mean. Student's likelihood suits groups that lie far apart for their own spread.
     """
-    weights = groups.weight
-    mean = groups.deviations.sum() / weights.sum()
-    variance = groups.squares.sum() / weights.sum() - mean**2
-    is_filled = weights > 0
-    if variance <= _CANCELLED * mean**2 or is_filled.sum() < 2:
+    groups = groups[groups.weight > 0]
+    weights, overall = groups.weight, groups.total()
+    mean = float(overall.deviations / overall.weight)
+    variance = float(overall.squared_errors / overall.weight)
+    if variance <= _CANCELLED * mean**2 or len(groups) < 2:
         return 0.0
-    rows = _observations(groups, row_weight)[is_filled]
-    gaps = np.abs(groups.deviations[is_filled] / weights[is_filled] - mean) * reach / variance
-    exponents = rows * variance / reach**2 * ((1 + gaps) * np.log1p(gaps) - gaps)
-    # Each group pays for the rough size of its gap, and for its direction.
-    net = exponents - np.log1p(exponents) / 2 - _NATS_FOR_A_GAP
+    rows = _observations(groups, row_weight)
+    gaps = np.abs(groups.deviations / weights - mean)
+
+    scaled = gaps * reach / variance
+    by_bennett = rows * variance / reach**2 * ((1 + scaled) * np.log1p(scaled) - scaled)
+
+    # A group's own spread may be small by luck, so it is taken to be at least the pooled one.
+    pooled = max(float(groups.squared_errors.sum() / overall.weight), _CANCELLED * variance)
+    spreads = np.maximum(groups.squared_errors / weights, pooled)
+    by_student = np.maximum(rows - 1, 0) / 2 * np.log1p(gaps**2 / spreads)
+    # No groups are less likely than one way in all to shuffle the rows among them.
+    log_student = min(_net_of_gaps(by_student), _log_orderings(rows))
+    return float(np.logaddexp(_net_of_gaps(by_bennett), log_student)) - math.log(2)
+
+
+def _net_of_gaps(nats: Array) -> float:
+    """Return the groups' nats in all, once each has paid for its gap's direction and rough size."""
+    net = nats - np.log1p(nats) / 2 - _NATS_FOR_A_GAP
     return float(np.maximum(net, -_MOST_NATS_LOST).sum())
 
 
@@ -110,35 +116,5 @@ def _log_gamma(values: Array) -> Array:
 
 
 def _log_orderings(counts: Array) -> float:
-    """Return the log of the ways to order rows with these counts by class."""
+    """Return the log of the ways to order rows of some kinds, given the count of each kind."""
     return math.lgamma(counts.sum() + 1) - float(_log_gamma(counts + 1).sum())
-
-
-def copies_per_row(columns: Sequence[Sums]) -> float:
-    """Return about how many copies there are of each row, from some columns' sums by value.
-
-    Copies show as many values whose rows all share a target. Where each value has many rows, the
-    column may as well be a code that decides the target, unless another column is just the same.
-    """
-    if not columns:
-        return 1.0
-    finest, *others = sorted(columns, key=len, reverse=True)
-    if len(finest) < _LEAST_VALUES or not finest.groups_are_pure():
-        return 1.0
-    rows_per_value = float(finest.rows_by_class.sum() / len(finest))
-    if rows_per_value <= _FEW_COPIES:
-        return rows_per_value
-    if others and _is_twin(others[0], finest) and _is_scattered(finest):
-        return rows_per_value
-    return 1.0
-
-
-def _is_twin(values: Sums, finest: Sums) -> bool:
-    return len(values) >= _TWIN_SHARE * len(finest) and values.groups_are_pure()
-
-
-def _is_scattered(values: Sums) -> bool:
-    """Return whether neighbouring values differ in their targets about as much as any two do."""
-    means = values.target_totals / np.maximum(values.weight[:, None], TINY)
-    between_neighbours = (np.diff(means, axis=0) ** 2).mean(axis=0).sum()
-    return bool(between_neighbours >= means.var(axis=0).sum())

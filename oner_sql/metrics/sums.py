@@ -48,13 +48,20 @@ class Sums(ABC):
     # Those of the terms that mean something only about a leaf's own prediction. They are zero
     # while a tree grows, and take one more count once it is known.
     error_terms: ClassVar[tuple[str, ...]] = ()
+    # Those that only the leak test reads, and that are counted only if the target is ever zero.
+    zero_terms: ClassVar[tuple[str, ...]] = ()
 
     array: Array
 
     @classmethod
     def terms_for_splitting(cls) -> tuple[str, ...]:
         """Return the names of the terms that are counted while a tree grows."""
-        return tuple(name for name in cls.terms if name not in cls.error_terms)
+        return tuple(name for name in cls.terms_for_evaluating() if name not in cls.error_terms)
+
+    @classmethod
+    def terms_for_evaluating(cls) -> tuple[str, ...]:
+        """Return the names of the terms that are counted about a tree's own predictions."""
+        return tuple(name for name in cls.terms if name not in cls.zero_terms)
 
     @classmethod
     def arranged(cls, rows: Array, terms: Mapping[str, Array], weight: Array | None) -> Array:
@@ -143,6 +150,15 @@ class Sums(ABC):
         """By group and class, what gives the target's class shares or mean when over the weight."""
 
     @abstractmethod
+    def with_target_totals(self, totals: Array) -> Self:
+        """Return the sums of groups of the same weight, whose `target_totals` are these."""
+
+    @property
+    @abstractmethod
+    def squared_errors(self) -> Array:
+        """The weighted sum of each group's squared deviations from its own shares, or mean."""
+
+    @abstractmethod
     def groups_are_pure(self) -> bool:
         """Return whether the rows within each group nearly all have the same target."""
 
@@ -180,6 +196,16 @@ class ClassSums(Sums):
     def target_totals(self) -> Array:
         return self.weight_by_class
 
+    def with_target_totals(self, totals: Array) -> Self:
+        changed = type(self)(self.array.copy())
+        changed.weight_by_class[...] = totals
+        return changed
+
+    @property
+    def squared_errors(self) -> Array:
+        explained = (self.weight_by_class**2).sum(axis=-1) / np.maximum(self.weight, TINY)
+        return np.asarray(self.weight - explained)
+
     def groups_are_pure(self) -> bool:
         by_class, rows = self.rows_by_class, self.rows
         in_rarer_classes = rows - by_class[:, by_class.sum(axis=0).argmax()]
@@ -202,14 +228,18 @@ class ClassSums(Sums):
 class MomentSums(Sums):
     """The moments of a numeric target about some centre. All its rows are of one class."""
 
-    # The names are those of the SQL's columns. Here they are `deviations`, `squares` and
-    # `absolute_errors`.
+    # The names are those of the SQL's columns. Here they are `deviations`, `squares`,
+    # `absolute_errors` and `by_zero`.
     terms: ClassVar[Mapping[str, Formula]] = {
         "sum": lambda deviation, arithmetic: deviation,
         "squares": lambda deviation, arithmetic: deviation * deviation,
         "distance": lambda deviation, arithmetic: arithmetic.call("abs", deviation),
+        "zeros": lambda deviation, arithmetic: arithmetic.when_above(
+            arithmetic.call("abs", deviation), 0, 0, 1
+        ),
     }
     error_terms: ClassVar[tuple[str, ...]] = ("distance",)
+    zero_terms: ClassVar[tuple[str, ...]] = ("zeros",)
 
     _positions: ClassVar[Mapping[str, int]] = {name: at for at, name in enumerate(terms, 1)}
 
@@ -244,12 +274,22 @@ class MomentSums(Sums):
 
     @property
     def squared_errors(self) -> Array:
-        """The weighted sum of each group's squared deviations from its own mean."""
         return np.asarray(self.squares - self.deviations**2 / np.maximum(self.weight, TINY))
 
     @property
     def target_totals(self) -> Array:
         return self.deviations[..., None]
+
+    def with_target_totals(self, totals: Array) -> Self:
+        changed = type(self)(self.array.copy())
+        changed.deviations[...] = totals[..., 0]
+        return changed
+
+    def by_zero(self) -> ClassSums:
+        """Return the sums of two classes: the rows whose target is not zero, and the others."""
+        zero_share = np.clip(self._term("zeros") / np.maximum(self.weight, TINY), 0, 1)
+        shares = np.stack([1 - zero_share, zero_share], axis=-1)
+        return ClassSums(self.array[..., [0, -1], :] * shares[..., None, :])
 
     def groups_are_pure(self) -> bool:
         return bool(self.squared_errors.sum() <= _SQUARES_LEFT * self.squares.sum())

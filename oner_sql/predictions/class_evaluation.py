@@ -15,10 +15,6 @@ from oner_sql.schema.columns import Value
 
 # With more classes, a confusion matrix is too wide to print.
 _MATRIX_CLASSES = 12
-_CAVEAT = (
-    "The p-value and the interval do not allow for the search, if the rules were learned from "
-    "these rows."
-)
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -34,6 +30,12 @@ class ClassEvaluation(ConfusionEvaluation):
             baseline = BALANCED_ACCURACY.baseline(self._label_weights)
             return Measurement(BALANCED_ACCURACY, self.balanced_accuracy, baseline)
         return Measurement(ACCURACY, self.accuracy, self.baseline)
+
+    @property
+    def scarcest_rows(self) -> int:
+        if self.is_balanced:
+            return min(rows for rows in map(sum, self.rows) if rows)
+        return self.total
 
     def as_fold(self, feature: str | None, rules: int, zeror_correct: int) -> ClassFold:
         return ClassFold(feature, rules, self.total, self.correct, self.accuracy, zeror_correct)
@@ -69,8 +71,6 @@ class ClassEvaluation(ConfusionEvaluation):
             by_weight = f"By weight: {self.weight_right} ({percent(self.accuracy)})."
             blocks.append(Paragraph(f"{by_weight} The shares below are by weight."))
         blocks.append(self._figures_table())
-        if not self.folds:
-            blocks.append(Paragraph(_CAVEAT))
         return [*blocks, *self._matrices(), self._per_class_table()]
 
     def _figures_table(self) -> Table:

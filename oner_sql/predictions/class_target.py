@@ -13,11 +13,12 @@ from oner_sql.display.blocks import Block, Paragraph, Table, TableColumn, abridg
 from oner_sql.display.charts import ClassRows, Legend, Trend
 from oner_sql.display.formats import Format, amount, clipped, fixed, label, percent, whole
 from oner_sql.metrics import contingency
+from oner_sql.metrics.contingency import Evidence
 from oner_sql.metrics.measures import ObservedColumns, roc_area
 from oner_sql.metrics.sums import ClassSums
 from oner_sql.predictions.confusion import ConfusionEvaluation
 from oner_sql.predictions.evaluation import Evaluation
-from oner_sql.predictions.predictor import Evidence, Predictor, TestedFold
+from oner_sql.predictions.predictor import Predictor, TestedFold
 from oner_sql.predictions.records import Bin, ClassBin, ClassRule, RateBin
 from oner_sql.predictions.rule_table import SPARE_LINES
 from oner_sql.predictions.words import ColumnSpec, RuleSet
@@ -103,10 +104,7 @@ class ClassTargetPredictor(Predictor):
         if position is None:
             return None
         sums = self.training_sums.against_rest(position)
-        by_segment, information_value = contingency.weight_of_evidence(
-            sums.rows_by_class, sums.weight_by_class
-        )
-        return Evidence([tidy(each) for each in by_segment.tolist()], information_value)
+        return contingency.weight_of_evidence(sums.rows_by_class, sums.weight_by_class)
 
     def encodings(self) -> Mapping[str, list[float]]:
         if self.evidence is None:
@@ -205,10 +203,9 @@ class ClassTargetPredictor(Predictor):
             name += " with Yates's correction"
         yield self._contingency_table(most_rules)
         yield Paragraph(
-            f"{name}: X-squared = {test.statistic:.5g}, df = {test.df}, p-value "
-            f"{formats.p_value(test.p_value)}"
+            f"{name}, which does not allow for the search: X-squared = {test.statistic:.5g}, "
+            f"df = {test.df}, p-value {formats.p_value(test.p_value)}"
         )
-        yield Paragraph("That p-value does not allow for the search over columns, cuts and levels.")
 
     def _contingency_table(self, most: int) -> Table:
         groups = self.rule_groups(most)

@@ -7,7 +7,7 @@ import numpy as np
 
 from oner_sql.display.blocks import Block, Paragraph, TableColumn, figure_column, text_column
 from oner_sql.display.charts import Legend, MosaicBand, MosaicChart
-from oner_sql.display.formats import clipped, label, percent, whole
+from oner_sql.display.formats import clipped, joined, label, percent, whole
 from oner_sql.errors import quoted
 from oner_sql.metrics import claims, contingency, paired
 from oner_sql.metrics.drift import ROUNDING
@@ -20,11 +20,12 @@ from oner_sql.predictions.class_evaluation import ClassEvaluation
 from oner_sql.predictions.class_target import ClassTargetPredictor
 from oner_sql.predictions.evaluation import Evaluation
 from oner_sql.predictions.predictor import Fields
-from oner_sql.predictions.records import Ranked, Rule
+from oner_sql.predictions.records import Ranked
 from oner_sql.predictions.rule_groups import RuleGroup
 from oner_sql.predictions.rule_table import rules_table, size_columns
 from oner_sql.predictions.words import ColumnSpec, RuleSet
 from oner_sql.rules.nodes import Leaf
+from oner_sql.rules.stats import ClassCounts
 from oner_sql.rules.target import Target
 from oner_sql.schema.checks import require
 from oner_sql.schema.columns import Kind, Value
@@ -71,6 +72,11 @@ class ClassPredictor(ClassTargetPredictor):
             return np.array([*classes, None], dtype=object), self._likeliest
         is_native = self.target.kind in (Kind.INTEGER, Kind.FLOAT, Kind.BOOLEAN)
         return np.array(classes, dtype=None if is_native else object), self._likeliest
+
+    def _held_out_figure(self, positions: Sequence[int], held_out: ClassCounts) -> float:
+        answered = (position for position in positions if self._likeliest[position] >= 0)
+        right = sum(self.outcomes[at].held_out.weights[self._likeliest[at]] for at in answered)
+        return float(right / held_out.weight)
 
     # Measures
 
@@ -186,12 +192,6 @@ class ClassPredictor(ClassTargetPredictor):
         rules = [self.rules[position] for position in positions]
         return float(sum(rule.accuracy * rule.weight for rule in rules if rule.weight))
 
-    def rule_sentence(self, rule: Rule, size: str) -> str:
-        return f"then {label(rule.prediction)}: {size}, {percent(rule.accuracy)} right"
-
-    def listing_order(self, title: str) -> tuple[str, list[int]]:
-        return title, list(range(len(self.rules)))
-
     def rule_groups(self, most: int, kept_apart: int = 0) -> list[RuleGroup]:
         """Return the rules. Of more than `most` levels, those of one class are taken together."""
         split = self.partition.first_split
@@ -215,7 +215,9 @@ class ClassPredictor(ClassTargetPredictor):
 
     def class_of_evidence(self, groups: Sequence[RuleGroup]) -> str | None:
         position = self.target.evidence_for
-        if position is None or len(self.target.classes) != 2 or len(groups) < 2:
+        if position is None or self.evidence is None:
+            return None
+        if len(self.target.classes) != 2 or len(groups) < 2:
             return None
         return label(self.target.classes[position])
 
@@ -228,9 +230,10 @@ class ClassPredictor(ClassTargetPredictor):
     def _evidence_column(self, groups: Sequence[RuleGroup]) -> TableColumn:
         rows = np.array([group.total(self.counts) for group in groups])
         weights = np.array([group.total(self.weights) for group in groups])
-        for_second, _ = contingency.weight_of_evidence(rows, weights)
-        evidence = for_second if self.target.evidence_for == 1 else -for_second
-        return figure_column("WoE", (f"{each:+.2f}" for each in evidence))
+        order = [0, 1] if self.target.evidence_for == 1 else [1, 0]
+        evidence = contingency.weight_of_evidence(rows[:, order], weights[:, order])
+        assert evidence is not None
+        return figure_column("WoE", (f"{each:+.2f}" for each in evidence.weights_of_evidence))
 
     def fit_ranking_columns(self, entries: Sequence[Ranked]) -> list[ColumnSpec]:
         figures = [
@@ -242,6 +245,16 @@ class ClassPredictor(ClassTargetPredictor):
         if any(abs(entry.score - (entry.accuracy or 0)) > ROUNDING for entry in entries):
             figures.append(_SCORE)
         return figures
+
+    def ranking_remarks(self, entries: Sequence[Ranked]) -> Iterator[str]:
+        baseline = self.training_measure.baseline
+        ties = [entry for entry in entries if abs(entry.score - baseline) <= ROUNDING]
+        # Rules that are of no use have this advice already.
+        if len(ties) > 1 and self.is_useful and claims.are_uneven(self.weights.sum(axis=0)):
+            yield (
+                f"By accuracy, {joined([entry.feature for entry in ties])} only tie with the "
+                'baseline. To see what they tell, use --objective rate (objective="rate").'
+            )
 
     def reached_by(self, entry: Ranked) -> float | None:
         return entry.accuracy if self.measure is ACCURACY else entry.balanced_accuracy

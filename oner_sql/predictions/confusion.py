@@ -193,7 +193,7 @@ class ConfusionEvaluation(Evaluation):
         }
 
     def gains_table(self) -> Table:
-        lines = self.gains
+        lines = self._tenths
         captured = figure_column("Captured", (percent(line.captured) for line in lines))
         lift = figure_column("Lift", (fixed(line.lift, 2) for line in lines))
         return self._gains_table(percent, [captured, lift])

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from oner_sql.display import plots
 from oner_sql.display.blocks import (
@@ -21,7 +21,7 @@ from oner_sql.display.blocks import (
     text_column,
 )
 from oner_sql.display.charts import GainsChart
-from oner_sql.display.formats import Format, percent, whole
+from oner_sql.display.formats import Format, whole
 from oner_sql.display.shown import Shown
 from oner_sql.errors import InputError, NoSuchFigureError, quoted
 from oner_sql.metrics import gains
@@ -132,6 +132,15 @@ class Evaluation(Shown):
     def _tables_as_json(self) -> dict[str, Any]:
         return {"lift": self.lift(), "gains": self.records()}
 
+    @property
+    def scarcest_rows(self) -> int:
+        """The rows that the measure rests on: all, or those of the rarest class that it weighs."""
+        return self.total
+
+    def distance_text(self, old: Self) -> str:
+        """Return how far the predictions are from the truth, beside another model's."""
+        return f"{self.measure.name} {self.measure.reached_text} against {old.measure.reached_text}"
+
     def check_can_compare(self) -> None:
         """Refuse to compare two models on rows that leave the measure undefined."""
 
@@ -169,19 +178,22 @@ class Evaluation(Shown):
             sentence = f"{len(self.folds)}-fold cross-validation: {sentence}"
         if self.weighted:
             sentence += ", by weight"
-        return [Paragraph(f"{sentence}.", "lead"), named_figures(others), self.gains_table()]
+        blocks: list[Block] = [Paragraph(f"{sentence}.", "lead"), named_figures(others)]
+        return [*blocks, self.gains_table()] if len(self.groups) > 1 else blocks
+
+    @property
+    def _tenths(self) -> list[Gain]:
+        return gains.in_tenths(self._recorded_groups)
 
     def _gains_table(self, write: Format, more: Sequence[TableColumn] = ()) -> Table:
-        lines = self.gains
+        lines = self._tenths
         columns = [
+            position_column("Tenth", len(lines)),
             figure_column("Predicted", (write(line.predicted) for line in lines)),
             figure_column("Observed", (write(line.observed) for line in lines)),
-            figure_column("Rows", (whole(line.rows) for line in lines)),
-            figure_column("Share so far", (percent(line.share) for line in lines)),
             *more,
         ]
-        full = table("Gains, from the highest prediction down", columns)
-        return abridged(full, LINES_SHOWN, "lines")
+        return table("Gains, from the highest prediction down", columns)
 
     def _fold_column(self, header: str, name: str, write: Format = whole) -> TableColumn:
         return ColumnSpec(header, name, write).column(self.folds)

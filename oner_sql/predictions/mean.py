@@ -29,7 +29,7 @@ from oner_sql.predictions.confusion import CONFUSION_FIGURES
 from oner_sql.predictions.evaluation import Evaluation
 from oner_sql.predictions.numeric import NumericPredictor
 from oner_sql.predictions.predictor import Fields
-from oner_sql.predictions.records import Bin, MeanBin, MeanFold, MeanRule, Rule
+from oner_sql.predictions.records import Bin, MeanBin, MeanFold, MeanRule
 from oner_sql.predictions.words import ColumnSpec, RuleSet
 from oner_sql.rules.nodes import Leaf
 from oner_sql.rules.stats import Moments
@@ -215,9 +215,6 @@ class MeanPredictor(NumericPredictor):
 
     def baseline_sentences(self) -> Iterator[str]:
         yield f"{self._overall_clause}."
-
-    def rule_sentence(self, rule: Rule, size: str) -> str:
-        return f"the {self.noun} is {self.figure_format(rule.mean)}: {size}"
 
     def bin_columns(self, bins: Sequence[Bin]) -> list[TableColumn]:
         means = (self.figure_format(each.mean) for each in bins)

@@ -79,10 +79,6 @@ class NumericPredictor(Predictor):
     def measure_caption(self) -> str:
         return f"{self.measure.name} {self.training_measure.reached_text}"
 
-    def listing_order(self, title: str) -> tuple[str, list[int]]:
-        order = sorted(range(len(self.rules)), key=lambda position: -self.averages[position])
-        return f"From the highest {self.noun} down", order
-
     def rule_columns(self, groups: Sequence[RuleGroup]) -> list[TableColumn]:
         write = self.figure_format
         averages = (write(getattr(rule, self.audited_attribute)) for rule in self.rules)

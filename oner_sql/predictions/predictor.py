@@ -3,7 +3,8 @@
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import add
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from oner_sql.errors import InputError
 from oner_sql.metrics import gains
 from oner_sql.metrics.arithmetic import Formula
+from oner_sql.metrics.contingency import Evidence
 from oner_sql.metrics.gains import PredictionGroup
 from oner_sql.metrics.measures import (
     Measure,
@@ -52,6 +54,8 @@ class Outcome(NamedTuple):
     basis: OwnStats
     # Rows of the source that fall here and were not learned from.
     left_out: int
+    # The statistics of its rows in a holdout, if there was one.
+    held_out: OwnStats = None
 
 
 class TestedFold(NamedTuple):
@@ -62,13 +66,6 @@ class TestedFold(NamedTuple):
     # The fold's rows in the class that was heaviest elsewhere, and their share of all the weight.
     zeror_correct: int
     zeror_share: float
-
-
-class Evidence(NamedTuple):
-    """How well the segments tell one class from the rest."""
-
-    weights_of_evidence: list[float]
-    information_value: float
 
 
 @dataclass(frozen=True)
@@ -106,8 +103,10 @@ class Predictor(Words):
     weight: str | None = None
     # One weight for each class, where class weights were asked for.
     class_weights: tuple[float, ...] | None = None
-    # How many rows carry the information of one, given how uneven the weights are.
+    # How many rows carry the information of one, given uneven weights and any key.
     design_effect: float = 1.0
+    # The name of the count column.
+    count: str | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave what is cached out of a pickle, which cannot hold its formulas."""
@@ -173,7 +172,7 @@ class Predictor(Words):
 
     def _rule_fields(self, position: int) -> Fields:
         segment = self.partition.segments[position]
-        prediction, stats, _, _ = self.outcomes[position]
+        prediction, stats, *_ = self.outcomes[position]
         return {
             "condition": segment.condition,
             "prediction": prediction,
@@ -181,11 +180,29 @@ class Predictor(Words):
             "share": stats.rows / self.training_rows,
             "weight": stats.weight,
             "path": segment.path,
+            "holdout": self.held_out_figure([position]),
         }
+
+    @property
+    def has_holdout(self) -> bool:
+        """Whether the segments know their rows in a holdout."""
+        return all(each.held_out is not None for each in self.outcomes)
+
+    def held_out_figure(self, positions: Sequence[int]) -> float | None:
+        """Return some segments' accuracy, rate or mean in a holdout, or None without any weight."""
+        held_out = [self.outcomes[position].held_out for position in positions]
+        if None in held_out or not any(each.weight for each in held_out):
+            return None
+        return self._held_out_figure(positions, reduce(add, held_out))
+
+    def _held_out_figure(self, positions: Sequence[int], held_out: OwnStats) -> float:
+        return self.average(held_out, self.target)
 
     def rule_records(self, attributes: Sequence[str]) -> list[dict[str, Any]]:
         """Return a record for each rule, with these attributes and any weight of evidence."""
         names = ("condition", "prediction", "rows", *attributes)
+        if self.has_holdout:
+            names += ("holdout",)
         records = [{name: getattr(rule, name) for name in names} for rule in self.rules]
         if self.evidence is not None:
             for record, each in zip(records, self.evidence.weights_of_evidence, strict=False):
@@ -334,6 +351,13 @@ class Predictor(Words):
     @abstractmethod
     def gain_variance(self, old: Self, groups: PairedGroups, result: Any) -> float:
         """Return the variance of our gain over `old`, given our evaluation on the same rows."""
+
+    def calibration_loss(self, old: Self, groups: PairedGroups) -> float:
+        """Return how much further from the truth than `old`'s our predictions surely are.
+
+        It is a share of the target's variance, and 0 where the measure already allows for it.
+        """
+        return 0.0
 
     # This kind's part in an audit. `predictions.auditing` has the rest.
 

@@ -1,5 +1,6 @@
 """Predicting a rate: the share of a segment's weight that is of the positive class."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -10,6 +11,7 @@ from oner_sql.display.blocks import Block, TableColumn, figure_column
 from oner_sql.display.formats import fixed, label, percent
 from oner_sql.errors import InputError, quoted
 from oner_sql.metrics import paired
+from oner_sql.metrics.contingency import Z_95
 from oner_sql.metrics.measures import AUC, Measure, Measurement
 from oner_sql.metrics.paired import PairedGroups
 from oner_sql.metrics.sums import Sums
@@ -19,7 +21,7 @@ from oner_sql.predictions.confusion import CONFUSION_FIGURES, ConfusionEvaluatio
 from oner_sql.predictions.evaluation import Evaluation
 from oner_sql.predictions.numeric import NumericPredictor
 from oner_sql.predictions.predictor import Fields
-from oner_sql.predictions.records import RateFold, Rule
+from oner_sql.predictions.records import RateFold
 from oner_sql.predictions.rule_groups import RuleGroup
 from oner_sql.predictions.words import RuleSet
 from oner_sql.rules.target import Target
@@ -39,6 +41,17 @@ class RateEvaluation(ConfusionEvaluation):
     def measure(self) -> Measurement:
         baseline = AUC.baseline(self._label_weights)
         return Measurement(AUC, baseline if self.auc is None else self.auc, baseline)
+
+    @property
+    def scarcest_rows(self) -> int:
+        positives = sum(self.rows[self.positive])
+        return min(positives, self.total - positives)
+
+    def distance_text(self, old: Self) -> str:
+        return (
+            f"log loss {fixed(self.log_loss)} against {fixed(old.log_loss)}, and Brier score "
+            f"{fixed(self.brier, 4)} against {fixed(old.brier, 4)}"
+        )
 
     def check_can_compare(self) -> None:
         if self.auc is None:
@@ -98,10 +111,22 @@ class RatePredictor(NumericPredictor, ClassTargetPredictor):
     def comparable_aspects(self) -> dict[str, str]:
         return {"positive classes": quoted(spell(self.target.positive_class))}
 
-    def gain_variance(self, old: Self, groups: PairedGroups, result: Evaluation) -> float:
+    def _are_positive(self, groups: PairedGroups) -> Array:
         positive = self.target.positive_class
-        is_positive = np.array([each == positive for each in groups.labels])[groups.label]
-        weight = groups.sums.weight
+        return np.asarray(np.array([each == positive for each in groups.labels])[groups.label])
+
+    def calibration_loss(self, old: Self, groups: PairedGroups) -> float:
+        # Unlike the log loss, the Brier score is not decided by a few rows under a rate of 0 or 1.
+        actual, weight = self._are_positive(groups), groups.sums.weight
+        before = (old.averages[groups.old_segment] - actual) ** 2
+        rises = (self.averages[groups.new_segment] - actual) ** 2 - before
+        variance = paired.variance_in_strata(rises, np.zeros_like(groups.label), 1.0, groups)
+        least_rise = float(np.average(rises, weights=weight)) - Z_95 * math.sqrt(variance)
+        rate = float(np.average(actual, weights=weight))
+        return max(least_rise, 0.0) / (rate * (1 - rate))
+
+    def gain_variance(self, old: Self, groups: PairedGroups, result: Evaluation) -> float:
+        is_positive, weight = self._are_positive(groups), groups.sums.weight
         before = paired.placements(old.averages[groups.old_segment], is_positive, weight)
         after = paired.placements(self.averages[groups.new_segment], is_positive, weight)
         return paired.variance_in_strata(after - before, is_positive.astype(int), 1.0, groups)
@@ -127,9 +152,6 @@ class RatePredictor(NumericPredictor, ClassTargetPredictor):
             lift = fixed(self.training.lift(), 2)
             sentence += f"; in the top tenth of the rows it is {lift} times that"
         yield f"{sentence}."
-
-    def rule_sentence(self, rule: Rule, size: str) -> str:
-        return f"the {self.noun} is {percent(rule.rate)}, a lift of {fixed(rule.lift, 2)}: {size}"
 
     def rule_columns(self, groups: Sequence[RuleGroup]) -> list[TableColumn]:
         lift = figure_column("Lift", (fixed(rule.lift, 2) for rule in self.rules))

@@ -31,6 +31,8 @@ class Rule(Record):
     share: float
     weight: float
     path: Path = field(compare=False, repr=False)
+    # Its accuracy, rate or mean on the rows of a holdout, if it has any.
+    holdout: float | None = field(compare=False)
 
 
 @dataclass(frozen=True)
@@ -156,7 +158,7 @@ class Ranked:
     leak: str | None = None
     # Whether a sample showed that it cannot win, and gave these figures.
     estimated: bool = False
-    # Why it was set aside. Its figures then say only what its presence tells.
+    # Why it was set aside. It then has no figures, and no rules.
     skipped: str | None = None
     # Whether its rules are better than noise would give, allowing for the search. `rank` sets it.
     beyond_chance: bool | None = None

@@ -21,8 +21,24 @@ def rules_table(predictor: Predictor, title: str = "", most: int = RULES_SHOWN) 
     if any(numbers):
         columns.append(figure_column("#", numbers))
     conditions = [group.condition for group in groups] if len(predictor.rules) > 1 else ["any row"]
-    columns += [text_column("If", conditions), *predictor.rule_columns(groups)]
+    columns += [text_column("If", conditions), *figure_columns(predictor, groups)]
     return abridged(table(title, columns), most + SPARE_LINES, "rules")
+
+
+def figure_columns(predictor: Predictor, groups: Sequence[RuleGroup]) -> list[TableColumn]:
+    """Return the columns that follow the conditions: what training found, and any holdout."""
+    columns = predictor.rule_columns(groups)
+    if not predictor.has_holdout:
+        return columns
+    rows = (sum(predictor.outcomes[i].held_out.rows for i in group.positions) for group in groups)
+    figures = (predictor.held_out_figure(group.positions) for group in groups)
+    return [
+        *columns,
+        figure_column("Holdout rows", map(whole, rows)),
+        figure_column(
+            f"Holdout {predictor.audited_attribute}", map(predictor.figure_format, figures)
+        ),
+    ]
 
 
 def size_columns(rules: Sequence[Rule], groups: Sequence[RuleGroup]) -> list[TableColumn]:

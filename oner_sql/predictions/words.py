@@ -8,7 +8,7 @@ from oner_sql.display.blocks import Block, TableColumn, figure_column
 from oner_sql.display.charts import ClassRows, Legend, MosaicChart, Trend, ValueAxis
 from oner_sql.display.formats import Format
 from oner_sql.predictions.audit_records import RuleAudit
-from oner_sql.predictions.records import Bin, Ranked, Rule
+from oner_sql.predictions.records import Bin, Ranked
 from oner_sql.predictions.rule_groups import RuleGroup
 from oner_sql.rules.target import Target
 
@@ -82,14 +82,6 @@ class Words(ABC):
     @abstractmethod
     def figure_format(self) -> Format:
         """How each rule's accuracy, rate or mean is written."""
-
-    @abstractmethod
-    def rule_sentence(self, rule: Rule, size: str) -> str:
-        """Return what follows a rule's condition in a sentence."""
-
-    @abstractmethod
-    def listing_order(self, title: str) -> tuple[str, list[int]]:
-        """Return the title of a list of the rules, and the order of their positions in it."""
 
     @abstractmethod
     def rule_columns(self, groups: Sequence[RuleGroup]) -> list[TableColumn]:

@@ -29,13 +29,10 @@ def overview(binned: Bins) -> list[Block]:
         _table(name, binned.trees[name], bins) for name, bins in binned.by_column.items()
     ]
     target = next((tree.target for tree in binned.trees.values()), None)
-    if target is not None and target.evidence_for is not None:
-        blocks.append(
-            Paragraph(
-                f"Rates are of {target.event(target.evidence_for)}. A weight of evidence (WoE) "
-                "above 0 means more of it than overall."
-            )
-        )
+    has_evidence = any(tree.predictor.evidence for tree in binned.trees.values())
+    if target is not None and target.evidence_for is not None and has_evidence:
+        event = target.event(target.evidence_for)
+        blocks.append(Paragraph(f"Rates are of {event}, and a WoE above 0 means more of it."))
     return [*blocks, *remarks(binned.skipped, binned.left_out, binned.notes)]
 
 

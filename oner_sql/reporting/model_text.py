@@ -10,6 +10,7 @@ from oner_sql.display.blocks import (
     TableColumn,
     abridged,
     figure_column,
+    position_column,
     remarks,
     table,
     text_column,
@@ -20,23 +21,25 @@ from oner_sql.display.formats import (
     fixed,
     joined,
     listed,
-    percent,
-    plural,
     whole,
 )
 from oner_sql.metrics import claims, significance
+from oner_sql.metrics.measures import Measure
+from oner_sql.predictions import rule_groups
 from oner_sql.predictions.records import Ranked
-from oner_sql.predictions.rule_table import RULES_SHOWN, rules_table
+from oner_sql.predictions.rule_table import RULES_SHOWN, figure_columns, rules_table
 from oner_sql.predictions.words import ColumnSpec
-from oner_sql.results.fit import Fit
+from oner_sql.reporting import outline
+from oner_sql.results.fit import Fit, Stage
 from oner_sql.results.tree import Tree
-from oner_sql.rules import paths
+from oner_sql.rules.nodes import Leaf
 from oner_sql.rules.partition import Partition
 from oner_sql.schema.columns import spell
 
 ESTIMATE = "~ marks an estimate, from a sample which showed that the column cannot win alone."
 _COLUMNS_SHOWN = 5
-_SENTENCES_SHOWN = 60
+_OUTLINE_LINES_SHOWN = 120
+_INDENT = "  "
 _RULES_IN_A_SUMMARY = 60
 _LEAKS_EXPLAINED = 3
 _LEAKS_NAMED = 10
@@ -98,28 +101,40 @@ def _finding(tree: Tree, subject: str) -> str:
 
 
 def is_table(tree: Tree) -> bool:
-    """Return whether the rules are shown as a table. Those on several columns are sentences."""
+    """Return whether the rules are shown side by side. Those on several columns are an outline."""
     return len(tree.partition.features) < 2
 
 
 def rules(tree: Tree, title: str = "", most: int = RULES_SHOWN) -> list[Block]:
-    """Return the rules, as a table or as sentences."""
-    predictor = tree.predictor
+    """Return the rules, side by side or as an outline."""
     if is_table(tree):
-        return [rules_table(predictor, title, most)]
-    order = list(range(len(predictor.rules)))
-    if not tree.per:  # whose levels each keep their rules together
-        title, order = predictor.listing_order(title)
-    lines = []
-    for position in order:
-        rule = predictor.rules[position]
-        size = f"{plural(rule.rows, 'row')} ({percent(rule.share)})"
-        sentence = f"If {paths.short_condition(rule.path)}, {predictor.rule_sentence(rule, size)}."
-        lines.append((f"{position + 1}.", sentence))
-    blocks: list[Block] = [abridged(Table(title, (), lines, "rl"), _SENTENCES_SHOWN, "rules")]
-    if not predictor.answered.all():
+        return [rules_table(tree.predictor, title, most)]
+    blocks: list[Block] = [abridged(_outline_table(tree, title), _OUTLINE_LINES_SHOWN, "lines")]
+    if not tree.predictor.answered.all():
         blocks.append(Paragraph("Values that training never met get no answer."))
     return blocks
+
+
+def _outline_table(tree: Tree, title: str) -> Table:
+    """Return a line for each branch, indented under its parent. A rule's line has its figures."""
+    predictor = tree.predictor
+    groups = rule_groups.one_each(predictor.rules, tree.partition.features)
+    conditions = []
+    # For each line, the position of its rule, or None if it leads to a further split.
+    positions: list[int | None] = []
+    for depth, branch in outline.every_branch(tree):
+        conditions.append(_INDENT * depth + branch.condition)
+        positions.append(branch.rule_set.rules[0] if isinstance(branch.node, Leaf) else None)
+
+    def by_line(by_rule: TableColumn) -> TableColumn:
+        return by_rule._replace(cells=["" if at is None else by_rule.cells[at] for at in positions])
+
+    columns = [
+        by_line(position_column("#", len(groups))),
+        text_column("If", conditions),
+        *map(by_line, figure_columns(predictor, groups)),
+    ]
+    return table(title, columns)
 
 
 def stages(fit: Fit) -> Iterator[Block]:
@@ -148,6 +163,20 @@ def stages(fit: Fit) -> Iterator[Block]:
     yield table("What each level of depth bought", columns)
     if len(shown) < len(fit.stages):
         yield Paragraph(f"No split below depth {len(shown)} paid for its rules.")
+    if fit.holdout is not None:
+        yield from _fall_on_the_holdout(shown, measure)
+
+
+def _fall_on_the_holdout(shown: Sequence[Stage], measure: Measure) -> Iterator[Paragraph]:
+    """Yield a warning if a shallower tree did visibly better on the holdout than the deepest."""
+    best, last = max(shown, key=lambda stage: stage.holdout or 0), shown[-1]
+    before, after = measure.format(best.holdout), measure.format(last.holdout)
+    if before != after:
+        yield Paragraph(
+            f"On the holdout, {measure.name} falls from {before} at depth {best.depth} to {after} "
+            f"at depth {last.depth}, so the deeper rules may fit noise. Try --depth {best.depth}.",
+            "warning",
+        )
 
 
 def warnings(fit: Fit) -> Iterator[Block]:
@@ -166,7 +195,9 @@ def _why_no_finding(tree: Tree) -> str:
         return ": this rule adds nothing to it"
     if not tree.is_significant:
         return " beyond chance: with this many rows, columns and cuts, noise alone can do as well"
-    return " by a useful margin: this rule adds next to nothing to it"
+    if not tree.predictor.is_useful:
+        return " by a useful margin: this rule adds next to nothing to it"
+    return " on the holdout, which does not bear out what training found"
 
 
 def _time_warning(partition: Partition) -> Iterator[Paragraph]:

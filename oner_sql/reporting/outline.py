@@ -1,4 +1,4 @@
-"""A tree cut down to what can be drawn. The heaviest nodes are opened first."""
+"""A tree as an outline: whole, or cut down to what can be drawn by opening the heaviest nodes."""
 
 import heapq
 from collections.abc import Iterator, Sequence
@@ -50,8 +50,7 @@ class OutlineNode:
 def outline(tree: Tree, most_leaves: int) -> OutlineNode:
     """Return the root of an outline that has at most so many leaves."""
     predictor = tree.predictor
-    everything = RuleSet(range(len(predictor.rules)), predictor.stats)
-    root = OutlineNode("All rows", "All rows", (), everything, tree.root)
+    root = _all_rows(tree)
     arrival = count()  # breaks ties, so that nodes are never compared
     waiting = [(0.0, next(arrival), root)]
     leaves = 1
@@ -67,6 +66,23 @@ def outline(tree: Tree, most_leaves: int) -> OutlineNode:
         for child in children:
             heapq.heappush(waiting, (-child.rule_set.stats.weight, next(arrival), child))
     return root
+
+
+def every_branch(tree: Tree) -> Iterator[tuple[int, OutlineNode]]:
+    """Yield each branch with the splits above its own, in the order of the rules' numbers."""
+
+    def below(parent: OutlineNode, depth: int) -> Iterator[tuple[int, OutlineNode]]:
+        if isinstance(parent.node, Split):
+            for branch in _branches(parent, parent.node):
+                yield depth, branch
+                yield from below(branch, depth + 1)
+
+    return below(_all_rows(tree), 0)
+
+
+def _all_rows(tree: Tree) -> OutlineNode:
+    everything = RuleSet(range(len(tree.predictor.rules)), tree.predictor.stats)
+    return OutlineNode("All rows", "All rows", (), everything, tree.root)
 
 
 def _branches(parent: OutlineNode, split: Split) -> Iterator[OutlineNode]:

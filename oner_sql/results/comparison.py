@@ -1,12 +1,12 @@
 """Two models on the same rows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
 from oner_sql.display.blocks import Block, Paragraph
-from oner_sql.display.formats import percent
+from oner_sql.display.formats import percent, plural
 from oner_sql.display.shown import Shown
 from oner_sql.errors import InputError, quoted
 from oner_sql.metrics.drift import ROUNDING
@@ -22,6 +22,10 @@ class Comparison(Shown):
     # The new model's measure less the old one's, and its paired 95% interval.
     gain: float
     confidence_interval: tuple[float, float]
+    # How far chance could move the gain. On few rows, that is further than the interval says.
+    by_chance: float
+    # How much further from the truth its rates surely are, as a share of the target's variance.
+    calibration_loss: float
     # Of all rows, labelled or not: those whose prediction differs.
     changed: int
     total: int
@@ -31,21 +35,57 @@ class Comparison(Shown):
     def measure(self) -> str:
         return self.new.measure.name
 
+    @property
+    def is_better(self) -> bool:
+        """Whether the gain is beyond chance, with rates that are no further from the truth."""
+        return self.gain > self.by_chance and not self._is_further_from_the_truth
+
+    @property
+    def _is_further_from_the_truth(self) -> bool:
+        return self.calibration_loss > ROUNDING
+
     def failures(self, min_gain: float | None = None) -> list[str]:
-        """Return a message if the gain is below `min_gain`."""
+        """Return why the new model should not replace the old, if it must gain `min_gain`.
+
+        The gain must also be beyond chance. A `min_gain` below 0 is the loss that is tolerated.
+        """
         check_min_gain(min_gain)
-        if min_gain is None or self.gain >= min_gain - ROUNDING:
+        if min_gain is None:
             return []
-        return [f"the gain in {self.measure} is {self.gain:.4g}, below the least of {min_gain:g}"]
+        found = []
+        tolerated = max(-min_gain, 0) + ROUNDING
+        gain = f"the gain in {self.measure} is {self.gain:.4g}"
+        if self.gain < min_gain - ROUNDING:
+            found.append(f"{gain}, below the least of {min_gain:g}")
+        elif self.by_chance - self.gain > tolerated:
+            found.append(
+                f"{gain}, but on {plural(self.new.total, 'row')} chance could move it by "
+                f"{self.by_chance:.4g}; compare on more rows"
+            )
+        if self.calibration_loss > tolerated:
+            found.append(f"the new model's {self._distance}")
+        return found
+
+    @property
+    def _distance(self) -> str:
+        return f"rates are further from the truth: {self.new.distance_text(self.old)}"
 
     @property
     def _verdict(self) -> str:
-        low, high = self.confidence_interval
-        if low > 0:
+        if self.is_better:
             return "is better"
-        if high < 0:
+        if self.gain > self.by_chance:
+            return "sorts the rows more truly, but its rates are worse"
+        if -self.gain > self.by_chance:
             return "is worse"
         return "is not clearly better or worse"
+
+    def _warnings(self) -> Iterator[Paragraph]:
+        low, high = self.confidence_interval
+        if (low > 0 or high < 0) and abs(self.gain) <= self.by_chance:
+            yield Paragraph("Too few rows make that difference to rule out chance.", "warning")
+        if self._is_further_from_the_truth:
+            yield Paragraph(f"Its {self._distance}.", "warning")
 
     def blocks(self) -> Sequence[Block]:
         low, high = self.confidence_interval
@@ -56,6 +96,7 @@ class Comparison(Shown):
                 "lead",
             ),
             Paragraph(f"The gain is {self.gain:+.4f} (95% interval {low:+.4f} to {high:+.4f})."),
+            *self._warnings(),
             Paragraph(
                 f"{self.changed:,} of {self.total:,} rows ({percent(self.changed / self.total)}) "
                 "get another prediction."
@@ -71,7 +112,7 @@ class Comparison(Shown):
         ]
 
     def to_dict(self) -> Mapping[str, Any]:
-        names = ("measure", "gain", "confidence_interval", "changed", "total", "notes")
+        names = ("measure", "gain", "confidence_interval", "is_better", "changed", "total", "notes")
         return {
             **{name: getattr(self, name) for name in names},
             "old": self.old.to_dict(),

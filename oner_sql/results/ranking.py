@@ -104,7 +104,7 @@ class Ranking(Shown, Sequence[Ranked]):
             position_column("#", len(self)),
             text_column("Column", (entry.feature for entry in self)),
             *(figure.column(self.entries) for figure in self._predictor_type.rank_columns),
-            figure_column("Bins", (whole(entry.rules) for entry in self)),
+            figure_column("Bins", ("-" if entry.skipped else whole(entry.rules) for entry in self)),
         ]
         flags = [_flag(entry) for entry in self]
         if any(flags):

@@ -31,6 +31,10 @@ class Tree:
     design_effect: Amount = 1.0
     # Whether the first split was asked for with `per`, and not learned.
     per: bool = False
+    # The name of the column that says how many rows each row stands for.
+    count: str | None = None
+    # Whether a holdout failed to bear the rules out, which withdraws any claim for them.
+    fails_holdout: bool = False
 
     @cached_property
     def partition(self) -> Partition:
@@ -48,6 +52,7 @@ class Tree:
             self.weight,
             self.class_weights,
             self.design_effect,
+            self.count,
         )
 
     @property
@@ -63,7 +68,7 @@ class Tree:
     @property
     def beats_baseline(self) -> bool:
         """Whether the rules should beat one answer for all rows on new rows too."""
-        return self.is_significant and self.predictor.is_useful
+        return self.is_significant and self.predictor.is_useful and not self.fails_holdout
 
 
 def _outcomes(node: Node, above: Stats) -> Iterator[Outcome]:
@@ -71,7 +76,7 @@ def _outcomes(node: Node, above: Stats) -> Iterator[Outcome]:
     own = nodes.stats_of(node)
     basis = own if own.weight else above
     if isinstance(node, Leaf):
-        yield Outcome(node.prediction, own, basis, node.left_out)
+        yield Outcome(node.prediction, own, basis, node.left_out, node.held_out)
         return
     for branch in node.branches:
         yield from _outcomes(branch.then, basis)

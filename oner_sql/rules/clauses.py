@@ -8,7 +8,7 @@ from functools import cache
 
 from msgspec import Struct
 
-from oner_sql.schema.columns import Column, Value, spell
+from oner_sql.schema.columns import Column, Kind, Value, spell
 
 # Bare, such a level could be read as two, as another's quoted form, or as one of our own labels.
 _UNCLEAR_LEVEL = re.compile(r", |\A['\s]|\s\Z|\A(\((missing|unseen)\))?\Z")
@@ -151,6 +151,18 @@ class Range(Clause, frozen=True):
             return False
         is_point = low.value == high.value and low.is_included and high.is_included
         return not (low.value < high.value or is_point)
+
+    def only_value(self, kind: Kind) -> Value:
+        """Return the value that it holds, if a column of that kind has just one, and else None."""
+        low, high = self.low, self.high
+        if kind not in (Kind.INTEGER, Kind.DATE) or low is None or high is None or self.excluded:
+            return None
+        first, last = kind.to_ordinal(low.value), kind.to_ordinal(high.value)
+        if not (isinstance(first, int) and isinstance(last, int)):  # a cut at 7.5 is shown as it is
+            return None
+        first += 0 if low.is_included else 1
+        last -= 0 if high.is_included else 1
+        return kind.to_value(first) if first == last else None
 
     def words(self, name: str) -> str:
         low, high = self.low, self.high

@@ -22,6 +22,8 @@ class Leaf(Struct, frozen=True, tag="leaf", tag_field="node", omit_defaults=True
     fallback: bool = False
     # Rows of the source that fall here and were not learned from, so that drift compares alike.
     left_out: Count = 0
+    # The rows of a holdout that fall here. None if the fit had no holdout.
+    held_out: Stats | None = None
 
 
 # The leaf of a tree that only sorts rows, and has learned nothing of them.

@@ -88,10 +88,17 @@ def spanning(neighbours: Sequence[Range]) -> Range:
 def _in_words(path: Path, words: Callable[[Clause, str], str]) -> str:
     parts = []
     for column, clauses in path.items():
-        part = " or ".join(words(clause, column_in_words(column)) for clause in clauses)
+        name = column_in_words(column)
+        part = " or ".join(words(_plainest(clause, column), name) for clause in clauses)
         needs_brackets = len(clauses) > 1 and len(path) > 1
         parts.append(f"({part})" if needs_brackets else part)
     return " and ".join(parts) or "any row"
+
+
+def _plainest(clause: Clause, column: Column) -> Clause:
+    """Return a range that holds one value, such as `7 < month <= 8`, as that value."""
+    value = clause.only_value(column.kind) if isinstance(clause, Range) else None
+    return clause if value is None else OneOf((value,))
 
 
 def _short_words(clause: Clause, name: str) -> str:

@@ -6,6 +6,8 @@ from oner_sql.display.formats import label
 from oner_sql.errors import InputError, quoted, suggestion
 from oner_sql.schema.columns import Column, Kind, Value, spell
 
+_AFFIRMATIVE_WORDS = ("true", "1", "yes")
+
 
 @dataclass(frozen=True)
 class Target:
@@ -38,6 +40,16 @@ class Target:
     def positive_class(self) -> Value:
         """The class that rates and lift are about, or None if there are no classes."""
         return self.classes[self.positive] if self.classes else None
+
+    @property
+    def affirmative_class(self) -> int | None:
+        """The position of the one class of two that is true, 1 or yes, if just one is."""
+        named = [
+            position
+            for position, value in enumerate(self.classes)
+            if value == 1 or spell(value).casefold() in _AFFIRMATIVE_WORDS
+        ]
+        return named[0] if len(self.classes) == 2 and len(named) == 1 else None
 
     @property
     def evidence_for(self) -> int | None:

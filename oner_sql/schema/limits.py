@@ -1,6 +1,8 @@
 """Every stated limit. docs/options.md explains them."""
 
 MAX_COLUMNS = 10_000
+# The rows that a count column may stand for. Doubles add up whole numbers exactly to here.
+MAX_COUNTED_ROWS = 10**15
 MAX_CLASSES = 1_000
 MAX_LEVELS = 100_000
 MAX_BINS = 1_000

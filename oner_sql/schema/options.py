@@ -34,6 +34,8 @@ class Options:
     ties: str = "first"
     max_levels: int = 1000
     weight: str | None = None
+    count: str | None = None
+    key: str | None = None
     class_weight: str | Mapping[Any, float] | None = None
     exact: bool = False
     seed: int = 0
@@ -74,8 +76,9 @@ class Options:
                 f"min_share must be from 0 to 0.5, which leaves room for two rules, not "
                 f"{quoted(share)}; 0.05 is 5% of the rows"
             )
-        if self.per is not None and not isinstance(self.per, str | int):
-            raise InputError(f"per takes one column's name, not {quoted(self.per)}")
+        for name in ("per", "count", "key"):
+            if not isinstance(given := getattr(self, name), str | int | None):
+                raise InputError(f"{name} takes one column's name, not {quoted(given)}")
         self._check_monotonic()
         check_time_zone(self.time_zone)
         check_choice("missing", self.missing, ("separate", "omit"))

@@ -33,7 +33,7 @@ class NewRows:
 
 
 class TargetUse(Enum):
-    """Whether the target and the weight are read too."""
+    """Whether the target, the weight and the count are read too."""
 
     REQUIRED = auto()
     IF_PRESENT = auto()
@@ -49,14 +49,17 @@ def bound(
     wanted = list(features)
     if target_use is not TargetUse.UNUSED:
         wanted += _target_and_weight(predictors[0])
+        wanted += _count_columns(predictors)
     usage = replace(_usage(wanted, also, rows), every_row=target_use is TargetUse.UNUSED)
     with opened(rows.source, rows.access, usage, rows.where) as source:
         columns = _features_in(source, predictors, features, may_be_empty=True)
         has_target = all(_has_column(source, c.name) for c in predictors[0].target.column.sources)
+        binding = Binding(columns)
         if target_use is TargetUse.REQUIRED or (target_use is TargetUse.IF_PRESENT and has_target):
-            yield _with_labels(source, predictors[0], columns)
-        else:
-            yield source, Binding(columns)
+            source, binding = _with_labels(source, predictors[0], columns)
+        if target_use is not TargetUse.UNUSED:
+            source, binding = _with_count(source, predictors, binding)
+        yield source, binding
 
 
 @contextmanager
@@ -93,6 +96,10 @@ def _target_and_weight(predictor: Predictor) -> list[Column]:
     if predictor.weight is None:
         return predictor.target.column.sources
     return [*predictor.target.column.sources, Column(predictor.weight, Kind.FLOAT)]
+
+
+def _count_columns(predictors: Sequence[Predictor]) -> list[Column]:
+    return [Column(each.count, Kind.FLOAT) for each in predictors if each.count is not None]
 
 
 def _has_column(source: Source, name: str) -> bool:
@@ -154,3 +161,16 @@ def _with_labels(
         return structs.replace(source, notes=(*source.notes, note)), binding
     column = _matched(source, Column(weight, Kind.FLOAT), "weight column", (), may_be_empty=False)
     return source, structs.replace(binding, weight=column)
+
+
+def _with_count(source: Source, predictors: Sequence[Predictor], binding: Binding) -> BoundSource:
+    """Bind the count too, if a model was learned with one and the source has it."""
+    counts = _count_columns(predictors)
+    for count in counts:
+        if _has_column(source, count.name):
+            column = _matched(source, count, "count column", (), may_be_empty=False)
+            return source, structs.replace(binding, count=column)
+    if not counts:
+        return source, binding
+    note = f"The source has no count column '{counts[0].name}', so each row counts once."
+    return structs.replace(source, notes=(*source.notes, note)), binding

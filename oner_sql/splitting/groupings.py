@@ -134,7 +134,10 @@ class LevelGrouping(_BaseGrouping):
     def log_choices_of_values(self, groups: int, values: int) -> float:
         if groups >= values:
             return 0.0
-        return values * math.log(groups) + math.log(groups * values)
+        # Either every level is given its set, or those outside the largest set are named.
+        outside = values - int(np.bincount(self.sets[self.sets != UNSEEN]).max())
+        log_ways = min(values * math.log(groups), outside * math.log(groups * values))
+        return log_ways + math.log(groups * values)
 
     def within_range_of(self, histogram: Histogram) -> Self:
         return self  # levels without rows are unseen already

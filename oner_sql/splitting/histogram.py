@@ -59,6 +59,15 @@ class Histogram:
         """Whether each cell holds several values."""
         return np.asarray(self.low != self.high)
 
+    @cached_property
+    def zero_cell(self) -> int | None:
+        """The position of the cell that holds just the number zero, if there is one."""
+        if not self.column.kind.numeric:
+            return None
+        position = int(np.searchsorted(self.low, 0))
+        is_zero = position < len(self.low) and self.low[position] == self.high[position] == 0
+        return position if is_zero else None
+
 
 class Cells(Struct, frozen=True):
     """A binning method's input: a histogram's cells in order, without the empty ones."""

@@ -35,6 +35,11 @@ class GroupLimits(NamedTuple):
     # It is met only where it can be, but then even at a loss.
     fewest: int = 1
     min_rows: float = 0
+    # A group with fewer rows than the first must gain the second more than its penalty.
+    ample_rows: float = 0
+    small_group_charge: float = 0
+    # Given some groups' statistics, it says which have a prediction that is allowed.
+    allows: Callable[[Array], Array] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,11 +97,15 @@ class RunSearch:
     def is_within_limits(self, starts: Sequence[int]) -> bool:
         if len(starts) + 1 > self.limits.most:
             return False
-        return bool(sum_runs(self.rows, np.array(starts)).min() >= self.limits.min_rows)
+        least = max(self.limits.min_rows, self.limits.ample_rows)
+        return bool(sum_runs(self.rows, np.array(starts)).min() >= least)
 
     def net_gain(self, starts: Sequence[int]) -> float:
         """Return what these runs gain over one run, less the penalty for their rules."""
-        apart = self.scorer.score(sum_runs(self.statistics, np.array(starts))).sum()
+        if not starts:
+            return self.scorer.net(0.0, 0)
+        edges = np.array([0, *starts, len(self.rows)])
+        apart = self._run_scores(edges[:-1], edges[1:]).sum()
         together = self.scorer.score(self.statistics.sum(axis=0))
         return self.scorer.net(float(apart - together), len(starts))
 
@@ -109,11 +118,16 @@ class RunSearch:
         return _running_totals(self.rows)
 
     def _run_scores(self, first: Array | slice | int, end: Array | slice | int) -> Array:
-        """Return the score of each run from `first` up to `end`, or -inf if it is too small."""
+        """Return the score of each run from `first` up to `end`, or -inf if it is not allowed."""
         statistics = self._statistics_before[end] - self._statistics_before[first]
         rows = self._rows_before[end] - self._rows_before[first]
-        is_large_enough = rows >= max(self.limits.min_rows, 1)
-        return np.where(is_large_enough, self.scorer.score(statistics), -np.inf)
+        limits, scores = self.limits, self.scorer.score(statistics)
+        if limits.ample_rows:
+            scores = np.where(rows < limits.ample_rows, scores - limits.small_group_charge, scores)
+        is_allowed = rows >= max(limits.min_rows, 1)
+        if limits.allows is not None:
+            is_allowed &= limits.allows(statistics)
+        return np.where(is_allowed, scores, -np.inf)
 
     def _best_single_start(self) -> list[int]:
         start = self._best_start_between(0, len(self.rows))
@@ -170,7 +184,7 @@ class RunSearch:
             extended = run_scores + best_scores
             last_starts.append(extended.argmax(axis=1))
             best_scores = extended[np.arange(len(edges)), last_starts[-1]]
-            if best_scores[-1] == -np.inf or cuts > best_cuts + _PATIENCE:
+            if cuts > best_cuts + _PATIENCE or best_scores.max() == -np.inf:
                 break
             net = self.scorer.net(float(best_scores[-1]) - uncut_score, cuts)
             if net > best_net:

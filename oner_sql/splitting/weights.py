@@ -1,15 +1,30 @@
-"""The scale of a weight column."""
+"""The scale of a weight column, and of the evidence that one row gives."""
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 
 class WeightScale(Struct, frozen=True):
     """A weight scale says what one row weighs, so that the weight column's unit does not matter."""
 
-    # The weight that counts as one row: the least if weights are whole, and otherwise the mean.
+    # The weight that penalties count as one row.
     unit: float = 1.0
     mean: float = 1.0
-    # The mean weight when each row counts by its weight. Uneven weights put it above `mean`.
+    # The weight that is one independent observation. Uneven weights put it above `mean`.
     typical: float = 1.0
-    # Whether every weight is a whole number, as counts of rows are.
-    whole: bool = True
+    # The least weight above zero if every weight is a whole number, and otherwise None.
+    least_whole: float | None = None
+
+    @property
+    def rows_per_unit(self) -> float:
+        """How many rows the penalties count as one. It is above 1 only with a key."""
+        return max(self.unit / self.mean, 1.0)
+
+    def in_keys(self, rows_per_observation: float) -> "WeightScale":
+        """Return the scale where it takes so many rows to tell as much as one on its own would."""
+        return structs.replace(
+            self, unit=self.unit * rows_per_observation, typical=self.typical * rows_per_observation
+        )
+
+    def for_published_methods(self) -> "WeightScale":
+        """Return the scale on which whole weights fill a bucket as in Weka, whatever the keys."""
+        return structs.replace(self, unit=self.least_whole or self.mean)

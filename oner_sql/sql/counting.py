@@ -109,6 +109,8 @@ class Rows:
     # Each row's class.
     label: Expression
     weight: Expression | None = None
+    # How many rows each row stands for, if not one.
+    count: Expression | None = None
     # None where there are no folds, where all rows are in the root, and for a target of classes.
     folding: Folding | None = None
     nodes: NodeNumbering | None = None
@@ -236,7 +238,7 @@ def _render(
         terms=[(verbatim(name), term) for name, term in rows.terms.items()],
         requests=request_numbers,
         ranges=cells.filters,
-        count_rows=count_rows(),
+        count_rows=count_rows(None if rows.count is None else verbatim("s.oner_count")),
         limit=limit,
     )
     return Statement(sql, _output_names(rows, groups, values), cells.cell_columns, limit)

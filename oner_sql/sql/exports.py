@@ -41,9 +41,13 @@ class Export:
         self.cases = CaseBuilder(self.writer, _renamed(predictor, renaming))
 
     def binding(self, labels: bool) -> Binding:
-        if not labels or self.predictor.weight is None:
-            return Binding(self.cases.found, labels)
-        return Binding(self.cases.found, labels, Column(self.predictor.weight, Kind.FLOAT))
+        weight, count = self.predictor.weight, self.predictor.count
+        return Binding(
+            self.cases.found,
+            labels,
+            weight=Column(weight, Kind.FLOAT) if labels and weight is not None else None,
+            count=None if count is None else Column(count, Kind.FLOAT),
+        )
 
     def scan(
         self,

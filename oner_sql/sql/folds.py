@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 from msgspec import Struct, structs
 from sqlglot import exp
@@ -31,6 +32,11 @@ HELD_OUT_FOLD = 1
 _HOLDOUT_BUCKETS = 10_000
 # With so many buckets, one that many equal rows hash to stands out from the rest.
 _MIN_FOLD_BUCKETS = 2_000
+
+# A row that stands for many is divided into at most this many pieces that go to folds by chance.
+_PIECES_BY_CHANCE = 16
+# The rest of its rows are shared out in steps of one part in this many.
+_SHARE_STEPS = 2**20
 
 # Floats are scaled to integers of this many bits, which a double holds exactly.
 _FLOAT_BITS = 50
@@ -122,6 +128,21 @@ class HoldoutScheme(FoldScheme):
         return exp.LT(this=bucket, expression=number(self._held_out_buckets))
 
 
+class Pieces(Struct, frozen=True):
+    """Pieces are the parts of a row with a count, which go to different folds.
+
+    `pieces.sql.j2` says how many rows each gets.
+    """
+
+    # A table of literals: each piece's number and, if it is a fold's own, its span of shares.
+    table: Expression
+    # How many of them come first, and go to folds by chance.
+    by_chance: int
+    # Shares are in steps of one part in so many. The offset is a hash of the row, below that.
+    steps: int
+    offset: Expression
+
+
 class Folding(Struct, frozen=True):
     """A folding is the SQL that gives each row its fold."""
 
@@ -134,6 +155,7 @@ class Folding(Struct, frozen=True):
     keyed: bool = False
     # Whether the fold is too slow to work out once per column.
     costly: bool = False
+    pieces: Pieces | None = None
 
 
 def by_row_rank(writer: Writer, scheme: FoldScheme, columns: Sequence[Column]) -> Folding:
@@ -150,6 +172,25 @@ def by_row_rank(writer: Writer, scheme: FoldScheme, columns: Sequence[Column]) -
 def by_key_rank(writer: Writer, scheme: FoldScheme, key: Sequence[Column]) -> Folding:
     """Return folds that share out the keys evenly, and keep each key's rows together."""
     return structs.replace(by_row_rank(writer, scheme, key), keyed=True)
+
+
+def by_rank_of_pieces(writer: Writer, scheme: FoldScheme, columns: Sequence[Column]) -> Folding:
+    """Return folds that divide each row's count among them, as chance would divide that many rows.
+
+    Even shares would make each fold a copy of the others, and so flatter any rules.
+    """
+    edges = [0, *(round(edge) for edge in accumulate(scheme.expected_sizes(_SHARE_STEPS)))]
+    none = [0] * _PIECES_BY_CHANCE
+    by_name = {
+        "piece": list(range(_PIECES_BY_CHANCE + scheme.folds)),
+        "share_start": none + edges[:-1],
+        "share_end": none + edges[1:],
+    }
+    table = writer.constants({name: [*map(number, each)] for name, each in by_name.items()})
+    offset = _mod(_hash([verbatim("w.oner_rank")], scheme.seed + 1), _SHARE_STEPS)
+    pieces = Pieces(table, _PIECES_BY_CHANCE, _SHARE_STEPS, offset)
+    shuffled = _hash([verbatim("a.oner_rank"), verbatim("a.oner_piece")], scheme.seed)
+    return structs.replace(by_row_rank(writer, scheme, columns), shuffled=shuffled, pieces=pieces)
 
 
 def by_hash(scheme: FoldScheme, integers: Sequence[Expression], *, costly: bool) -> Folding:

@@ -8,7 +8,19 @@ from sqlglot import exp
 from oner_sql.schema import limits
 from oner_sql.schema.columns import Column, Kind
 from oner_sql.sql.relations import Scan
-from oner_sql.sql.writer import Expression, Writer, between, case, count_rows, negated, number
+from oner_sql.sql.writer import (
+    Expression,
+    Writer,
+    all_of,
+    between,
+    case,
+    cast,
+    count_failing,
+    count_rows,
+    negated,
+    number,
+    verbatim,
+)
 
 # The engine holds the distinct values of all of a probe's columns at once.
 _MAX_COLUMNS_PER_PROBE = 100
@@ -19,6 +31,7 @@ def classes_statement(
     scan: Scan,
     label: Expression,
     weight: Expression | None,
+    count: Expression | None,
     value: Expression | None,
     limit: int,
 ) -> str:
@@ -28,9 +41,10 @@ def classes_statement(
         scan=scan,
         label=label,
         weight=weight,
+        count=count,
         value=value,
         limit=limit,
-        count_rows=count_rows(),
+        count_rows=count_rows(None if count is None else verbatim("oner_count")),
     )
 
 
@@ -81,12 +95,29 @@ def is_present(writer: Writer, column: Column) -> Expression:
     return negated(writer.is_missing(writer.column(column), column.kind))
 
 
-def count_present(writer: Writer, column: Column) -> Expression:
+def count_invalid_counts(writer: Writer, count: Expression) -> Expression:
+    """Return the aggregate that counts the rows whose count is no whole number from 0 up."""
+    is_in_range = between(count, number(0), writer.double(float(limits.MAX_COUNTED_ROWS)))
+    is_valid = all_of([is_in_range, exp.EQ(this=count, expression=exp.Floor(this=count))])
+    return count_failing(is_valid)
+
+
+def is_not_zero(writer: Writer, count: Column) -> Expression:
+    """Return the test that a row stands for some rows. A missing count passes, to be refused."""
+    known = exp.Coalesce(this=cast(writer.column(count), "DOUBLE"), expressions=[number(1)])
+    return exp.NEQ(this=known, expression=number(0))
+
+
+def count_present(writer: Writer, column: Column, count: Expression | None = None) -> Expression:
     """Return the aggregate that counts the rows where a column is not missing."""
+    if count is not None:
+        return count_rows(case([(is_present(writer, column), count)], number(0)))
     return exp.Count(this=case([(is_present(writer, column), number(1))]), big_int=True)
 
 
-def distinct_and_present(writer: Writer, column: Column) -> list[Expression]:
+def distinct_and_present(
+    writer: Writer, column: Column, count: Expression | None
+) -> list[Expression]:
     """Return the aggregates that count a column's distinct values, and its rows with a value."""
     value = writer.value(column)
     if column.kind in writer.dialect.missing:
@@ -94,7 +125,7 @@ def distinct_and_present(writer: Writer, column: Column) -> list[Expression]:
         value = case([(is_present(writer, column), value)])
     return [
         exp.Count(this=exp.Distinct(expressions=[value]), big_int=True),
-        exp.Count(this=value, big_int=True),
+        count_present(writer, column, count),
     ]
 
 

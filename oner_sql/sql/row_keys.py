@@ -16,10 +16,11 @@ def one_class() -> Expression:
     return number(0)
 
 
-def one_class_if_present(writer: Writer, column: Column) -> Expression:
-    """Return 0 where the column has a value, and NULL elsewhere."""
+def one_if_zero(writer: Writer, column: Column) -> Expression:
+    """Return 1 where a number is zero, 0 where it is any other, and NULL where it is missing."""
     is_missing = writer.is_missing(writer.column(column), column.kind)
-    return case([(is_missing, exp.Null())], one_class())
+    is_zero = exp.EQ(this=writer.value(column), expression=number(0))
+    return case([(is_missing, exp.Null()), (is_zero, number(1))], number(0))
 
 
 def small_whole_value(writer: Writer, column: Column, largest: int) -> Expression:
@@ -41,9 +42,9 @@ def interval_number(writer: Writer, column: Column, cuts: Sequence[Ordinal]) -> 
     return CaseBuilder(writer).by_interval(column, values, numbers)
 
 
-def weight_of(writer: Writer, weight: Column | None) -> Expression | None:
-    """Return a row's weight as a double, or None without a weight column."""
-    return None if weight is None else cast(writer.column(weight), "DOUBLE")
+def factor(writer: Writer, column: Column | None) -> Expression | None:
+    """Return a row's weight or its count as a double, or None if there is no such column."""
+    return None if column is None else cast(writer.column(column), "DOUBLE")
 
 
 def node_number(writer: Writer, root: nodes.Node, numbers: Sequence[int]) -> Expression:

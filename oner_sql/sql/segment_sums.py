@@ -13,6 +13,7 @@ from oner_sql.schema.columns import Column, Kind
 from oner_sql.sql.case import CaseBuilder, laid_out
 from oner_sql.sql.dialects import PERIODS
 from oner_sql.sql.formulas import as_factor
+from oner_sql.sql.profiling import count_invalid_counts, is_not_zero
 from oner_sql.sql.relations import Scan
 from oner_sql.sql.writer import (
     Expression,
@@ -20,6 +21,7 @@ from oner_sql.sql.writer import (
     between,
     case,
     cast,
+    count_failing,
     count_rows,
     negated,
     number,
@@ -38,6 +40,8 @@ class Binding(Struct, frozen=True):
     has_labels: bool = False
     # Set only where there are labels.
     weight: Column | None = None
+    # How many rows each row stands for.
+    count: Column | None = None
 
 
 class Breakdown(NamedTuple):
@@ -91,7 +95,17 @@ class SumsQuery:
             for position, predictor in enumerate(predictors)
         }
         self._values: dict[str, Expression] = {}
-        self.sums = {"total_rows": count_rows()}
+        self._count: Expression | None = None
+        if binding.count is not None:
+            self._values["row_copies"] = cast(writer.column(binding.count), "DOUBLE")
+            self._count = verbatim("row_copies")
+        self.sums = {"total_rows": count_rows(self._count)}
+
+    def _sum(self, value: Expression) -> Expression:
+        """Return the sum of a value over all the rows that the source's rows stand for."""
+        if self._count is not None:
+            value = exp.Mul(this=value, expression=self._count)
+        return exp.Sum(this=value)
 
     def add_labels(
         self, spell_class: Callable[[Expression, Kind], Expression], terms: Sequence[str]
@@ -107,10 +121,10 @@ class SumsQuery:
             for position, predictor in enumerate(self._predictors):
                 self._add_errors(position, predictor, actual, terms)
         if self._binding.weight is None:
-            self.sums["total_weight"] = count_rows()
+            self.sums["total_weight"] = count_rows(self._count)
         else:
             self._values["row_weight"] = cast(self._writer.column(self._binding.weight), "DOUBLE")
-            self.sums["total_weight"] = exp.Sum(this=verbatim("row_weight"))
+            self.sums["total_weight"] = self._sum(verbatim("row_weight"))
 
     def _add_errors(
         self, position: int, predictor: Predictor, actual: Expression, terms: Sequence[str]
@@ -124,18 +138,25 @@ class SumsQuery:
             term = as_factor(writer, predictor.sums.terms[name], verbatim(error))
             if self._binding.weight is not None:
                 term = exp.Mul(this=term, expression=verbatim("row_weight"))
-            self.sums[name_for(f"total_{name}", position)] = exp.Sum(this=term)
+            self.sums[name_for(f"total_{name}", position)] = self._sum(term)
 
     def add_weight_checks(self) -> None:
-        """Count the weights that are valid, and sum their squares."""
+        """Count the weights that are not valid, and sum their squares."""
         weight = verbatim("row_weight")
         is_valid = between(weight, number(0), self._writer.double(_LARGEST_WEIGHT))
-        self.sums["valid_weights"] = exp.Count(this=case([(is_valid, number(1))]), big_int=True)
-        self.sums["weight_squares"] = exp.Sum(this=weight * weight)
+        self.sums["invalid_weights"] = count_failing(is_valid)
+        self.sums["weight_squares"] = self._sum(weight * weight)
+
+    def add_count_checks(self) -> None:
+        """Count the counts that are not valid."""
+        assert self._count is not None
+        self.sums["invalid_counts"] = count_invalid_counts(self._writer, self._count)
 
     def context(self, scan: Scan) -> dict[str, Any]:
         """Return what the templates take."""
         per_row = self.keys | self._values
+        if self._binding.count is not None:
+            scan = scan.filtered(is_not_zero(self._writer, self._binding.count))
         return {
             "scan": scan,
             "scored": [(verbatim(k), laid_out(self._writer, v, 2)) for k, v in per_row.items()],
@@ -156,9 +177,11 @@ def sums_statement(
     """Return the statement whose result is fetched, and the names of its columns."""
     query = SumsQuery(writer, predictors, binding)
     if binding.has_labels:
-        query.add_labels(writer.ordinal, list(predictors[0].sums.terms))
+        query.add_labels(writer.ordinal, predictors[0].sums.terms_for_evaluating())
     if binding.weight is not None:
         query.add_weight_checks()
+    if binding.count is not None:
+        query.add_count_checks()
     if breakdown is not None:
         query.keys["segment_key"] = breakdown.key
     sql = writer.render("sql/segment_sums", limit=limit, **query.context(scan))

@@ -77,8 +77,16 @@ def negated(test: Expression) -> Expression:
     return exp.Not(this=exp.Paren(this=test))
 
 
-def count_rows() -> Expression:
+def count_rows(count: Expression | None = None) -> Expression:
+    """Return the aggregate that counts rows, each of which stands for `count` if that is given."""
+    if count is not None:
+        return exp.Sum(this=count)
     return exp.Count(this=exp.Star(), big_int=True)
+
+
+def count_failing(test: Expression) -> Expression:
+    """Return the aggregate that counts the rows where a test is false or unknown."""
+    return exp.Count(this=case([(test, exp.Null())], number(1)), big_int=True)
 
 
 @jinja2.pass_context

@@ -105,6 +105,8 @@ def _check_leaves(tree: Tree) -> None:
         if isinstance(node, Leaf):
             kind.check_stats(node, tree.target)
             kind.check_prediction(node, tree.target)
+            if node.held_out is not None:
+                kind.check_stats(Leaf(None, node.held_out), tree.target)
             require(not (node.fallback and node.stats.rows), "a fallback has rows")
         else:
             pending += ((branch.then, depth + 1) for branch in node.branches)

@@ -14,6 +14,7 @@ from oner_sql.schema.ordinals import Array
 from oner_sql.splitting import bounds
 from oner_sql.splitting.bounds import CutLimits, GainEstimate
 from oner_sql.splitting.criteria.classification import ClassCriterion
+from oner_sql.splitting.criteria.criterion import TRUSTED_LEVELS
 from oner_sql.splitting.criteria.entropy import Entropy
 from oner_sql.splitting.groupings import MISSING, Grouping, IntervalGrouping, LevelGrouping
 from oner_sql.splitting.histogram import Histogram
@@ -22,8 +23,6 @@ from oner_sql.splitting.runs import GroupLimits, RunSearch
 
 # A rule that gains less than this share of the table's penalty is not worth reading, however sure.
 _LEAST_SHARE_OF_PENALTY = 1 / 3
-# With more levels, OneR ranks a column by its leave-one-out count, so that memorising loses.
-_TRUSTED_LEVELS = 20
 # A column that removes this share of the errors may be a leak.
 _ERRORS_REMOVED_BY_A_LEAK = 0.75
 # A level without weight gets this variance, so that it can be divided by.
@@ -89,10 +88,8 @@ class Accuracy(ClassCriterion):
         counts = self.statistics(sums)
         return float(counts.sum() - counts.max())
 
-    def level_penalty(self, statistics: Array, sets: int) -> float:
+    def level_penalty(self, statistics: Array, sets: Array) -> float:
         """Return Stein's estimate of what picking each level's likelier class gains by chance."""
-        if sets < 2:
-            return 0.0
         second, first = np.sort(statistics, axis=1)[:, -2:].T
         variance = (
             np.maximum(first + second, _LEAST_VARIANCE) * self.scale.typical / self.scale.unit
@@ -100,14 +97,17 @@ class Accuracy(ClassCriterion):
         deviation = np.sqrt(variance)
         z = (first - second) / deviation
         optimism = deviation * np.exp(-(z**2) / 2) * math.sqrt(2 / math.pi)
-        return round(float(optimism.sum()) * (1 - sets / len(statistics)), _PENALTY_DECIMALS)
+        share_chosen = 1 - (int(sets.max()) + 1) / len(statistics)
+        return round(float(optimism.sum()) * share_chosen, _PENALTY_DECIMALS)
 
-    def net_of_only_split(self, gain: float, histogram: Histogram, groups: Sums) -> float:
+    def net_of_only_split(
+        self, gain: float, histogram: Histogram, grouping: Grouping, groups: Sums
+    ) -> float:
         """Return OneR's own net gain, in which levels and missing values get a rule for free."""
         if histogram.ordered:
             intervals = len(groups[len(histogram.special) : MISSING])
             return self.net(gain, intervals - 1)
-        if np.count_nonzero(histogram.rows) > _TRUSTED_LEVELS:
+        if np.count_nonzero(histogram.rows) > TRUSTED_LEVELS:
             return gain - self._memorised(histogram, groups)
         return gain
 
@@ -117,7 +117,9 @@ class Accuracy(ClassCriterion):
         predicted = counts.argmax(axis=1)
         right = np.arange(len(counts)), predicted
         less_one_row = counts.copy()
-        less_one_row[right] -= counts[right] / np.maximum(histogram.sums.rows_by_class[right], 1)
+        # With a key, it is one entity's rows that are left out.
+        observations = histogram.sums.rows_by_class[right] / self.scale.rows_per_unit
+        less_one_row[right] -= counts[right] / np.maximum(observations, 1)
         has_other_rows = less_one_row.max(axis=1) > 0
         by_the_rest = np.where(has_other_rows, less_one_row.argmax(axis=1), self.majority)
         lost = float(counts[right] @ (by_the_rest != predicted))

@@ -2,7 +2,6 @@
 
 import math
 from functools import cached_property
-from typing import ClassVar
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from oner_sql.schema.ordinals import Array
 from oner_sql.splitting import resolution
 from oner_sql.splitting.criteria.criterion import Criterion, RankingFigures
 from oner_sql.splitting.histogram import Histogram
-from oner_sql.splitting.leaks import ClassLeakChecks
+from oner_sql.splitting.leaks.classes import ClassLeakChecks
 
 # Weighted counts keep this many binary digits of the table's total.
 _COUNT_BITS = 40
@@ -22,11 +21,11 @@ class ClassCriterion(Criterion):
     """A class criterion works on `ClassSums`: the rows and the weight of each class."""
 
     leak_checks = ClassLeakChecks
-    figures_without_split: ClassVar[RankingFigures] = {"auc": 0.5, "information_value": 0.0}
 
     def weighted_counts(self, sums: Sums) -> Array:
         """Return, by group and class, the rows that the weights and class weights come to."""
-        if self.class_weight is None and not ClassSums.of(sums).is_weighted:
+        is_weighted = self.class_weight is not None or ClassSums.of(sums).is_weighted
+        if self.scale.unit == 1 and not is_weighted:
             return sums.rows_by_class
         # On a binary grid, sums are exact, and the order in which the engine added is forgotten.
         spacing = self._grid_spacing

@@ -15,9 +15,9 @@ from oner_sql.rules.target import Target
 from oner_sql.schema.columns import Value
 from oner_sql.schema.ordinals import Array
 from oner_sql.splitting.bounds import CutLimits, GainEstimate
-from oner_sql.splitting.groupings import MISSING, Grouping
+from oner_sql.splitting.groupings import Grouping, LevelGrouping
 from oner_sql.splitting.histogram import Cells, Histogram
-from oner_sql.splitting.leaks import LeakChecks
+from oner_sql.splitting.leaks.checks import LeakChecks
 from oner_sql.splitting.resolution import CellRisks
 from oner_sql.splitting.runs import GroupLimits, RunSearch
 from oner_sql.splitting.weights import WeightScale
@@ -29,6 +29,9 @@ _Other = TypeVar("_Other", bound="Criterion")
 
 # A ranking's scores are rounded, so that every engine gives the same ones.
 SCORE_DECIMALS = 6
+
+# A column with more levels than this may win by memorising them, and is charged for that.
+TRUSTED_LEVELS = 20
 
 # Figures for a column's line in a ranking, by the names of the fields of `Ranked`.
 RankingFigures: TypeAlias = Mapping[str, Any]
@@ -55,8 +58,6 @@ class Criterion(ABC):
     # The limit on rules where the user gives none.
     default_max_rules: ClassVar[int | None] = None
     leak_checks: ClassVar[type[LeakChecks]]
-    # The ranking's figures for a column that has no split.
-    figures_without_split: ClassVar[RankingFigures]
     # A column is counted more finely if it trails the best by at most this many times what its
     # cells may have cost it. At 0, only the best column is.
     refinement_reach: ClassVar[float] = 0
@@ -142,14 +143,26 @@ class Criterion(ABC):
         """The gain that an extra rule must beat."""
 
     @abstractmethod
-    def level_penalty(self, statistics: Array, sets: int) -> float:
-        """Return what sorting levels with these statistics into so many sets gains by chance."""
+    def level_penalty(self, statistics: Array, sets: Array) -> float:
+        """Return what putting levels with these statistics in sets, from 0, gains by chance."""
+
+    @property
+    def score_of_a_nat(self) -> float:
+        """About the gain that makes the data e times as likely."""
+        return 1.0
+
+    @property
+    def least_rows(self) -> float:
+        """The fewest rows that a rule may rest on, unless the user says otherwise."""
+        return 0.0
 
     def net(self, gain: float, extra_rules: int) -> float:
         """Return a gain less the penalty for so many rules beyond the first."""
         return gain - self.penalty * extra_rules
 
-    def net_of_split(self, gain: float, histogram: Histogram, groups: Sums) -> float:
+    def net_of_split(
+        self, gain: float, histogram: Histogram, grouping: Grouping, groups: Sums
+    ) -> float:
         """Return a split's gain less the penalties for its rules, and for sorting any levels.
 
         The rules of special values are free, as the user asked for them.
@@ -157,14 +170,17 @@ class Criterion(ABC):
         chosen = groups[len(histogram.special) :]
         rules = int(np.count_nonzero(chosen.rows))
         gain = self.net(gain, max(rules - 1, 0))
-        if histogram.ordered:
+        if not isinstance(grouping, LevelGrouping) or grouping.set_count < 2:
             return gain
-        levels = self.statistics(histogram.cells[histogram.rows > 0])
-        return gain - self.level_penalty(levels, len(chosen[:MISSING]))
+        is_filled = histogram.rows > 0
+        levels = self.statistics(histogram.cells[is_filled])
+        return gain - self.level_penalty(levels, grouping.sets[is_filled])
 
-    def net_of_only_split(self, gain: float, histogram: Histogram, groups: Sums) -> float:
+    def net_of_only_split(
+        self, gain: float, histogram: Histogram, grouping: Grouping, groups: Sums
+    ) -> float:
         """Return the gain less the penalties of a split that is the whole model."""
-        return self.net_of_split(gain, histogram, groups)
+        return self.net_of_split(gain, histogram, grouping, groups)
 
     # Searches
 
@@ -264,6 +280,10 @@ class Criterion(ABC):
 
     def for_bins(self) -> Self:
         """Return the criterion for one column's bins, which compete with no other column's."""
+        return self
+
+    def trusting_few_rows(self) -> Self:
+        """Return the criterion that counts a gain in full, however few rows make it."""
         return self
 
     def balanced_alternative(self) -> Self | None:

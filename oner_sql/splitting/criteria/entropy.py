@@ -51,8 +51,8 @@ class Entropy(ClassCriterion, Likelihood):
         degrees_of_freedom = max(classes - 1, 1)
         return self.penalty_in_nats * degrees_of_freedom
 
-    def level_penalty(self, statistics: Array, sets: int) -> float:
-        return self.level_penalty_in_nats(len(statistics), sets)
+    def level_penalty(self, statistics: Array, sets: Array) -> float:
+        return self.level_penalty_in_nats(sets)
 
     def sort_keys(self, statistics: Array) -> list[Array]:
         """Return the share of one of two classes. With more classes no order is sure to be best.

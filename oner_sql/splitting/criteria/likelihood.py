@@ -11,18 +11,19 @@ import numpy as np
 from oner_sql.metrics.sums import Sums
 from oner_sql.schema.ordinals import Array
 from oner_sql.splitting.bounds import CutLimits, GainEstimate
-from oner_sql.splitting.criteria.criterion import Criterion
+from oner_sql.splitting.criteria.criterion import TRUSTED_LEVELS, Criterion
 from oner_sql.splitting.criteria.penalties import FOR_BINS, FOR_RULES, Penalties
 from oner_sql.splitting.histogram import Histogram, even_starts, merge_runs
 from oner_sql.splitting.runs import GroupLimits, RunSearch
 
-# Whole weights up to about this many times the least are taken for counts of rows.
-_LARGEST_COUNT = 10
 # Scores keep this many binary digits of the node's loss, and sort keys this many decimals.
 _SCORE_BITS = 32
 _KEY_DECIMALS = 9
 # A smaller loss counts as this, so that the spacing of the scores' grid does not underflow.
 _LEAST_LOSS = 1e-280
+# The best of many levels gains about the logarithm of their number by chance, and rarely this
+# many nats more.
+_NATS_TO_STAND_OUT = 3
 # For a bound, a sample's cells are merged into about this many runs.
 _RUNS_OF_A_SAMPLE = 400
 
@@ -55,7 +56,7 @@ class Likelihood(Criterion):
 
     @abstractmethod
     def trend(self, statistics: Array) -> tuple[Array, Array]:
-        """Return each group's prediction, up to a constant, and its weight."""
+        """Return each group's prediction, up to a constant of the whole tree, and its weight."""
 
     @abstractmethod
     def group_losses(self, groups: Sums) -> Array:
@@ -93,40 +94,77 @@ class Likelihood(Criterion):
         """The penalty for an extra rule, before it is turned into the unit of the score."""
         return self.penalties.per_rule(float(self.root_sums.rows), self.table_nats, self._noise)
 
-    def level_penalty_in_nats(self, levels: int, sets: int) -> float:
-        """Return Akaike's penalty for the levels that were sorted into sets."""
-        if sets < 2:
-            return 0.0
-        per_level = min(self._noise, self.penalty_in_nats) * self.penalties.per_level
-        return per_level * (levels - sets)
+    @cached_property
+    def rule_penalty_in_nats(self) -> float:
+        """The same for a model's rules, even if this criterion is for bins."""
+        return FOR_RULES.per_rule(float(self.root_sums.rows), self.table_nats, self._noise)
+
+    def level_penalty_in_nats(self, sets: Array) -> float:
+        """Return the penalty for putting levels in these sets: Akaike's, for each that was sorted.
+
+        Of many levels, it may cost less to name the few that are outside the largest set.
+        """
+        sizes = np.bincount(sets)
+        chosen = len(sets) - len(sizes)
+        if len(sets) <= TRUSTED_LEVELS:
+            return min(self._noise, self.penalty_in_nats) * self.penalties.per_level * chosen
+        by_sorting = FOR_RULES.per_level * chosen
+        by_naming = math.log(len(sets)) * int(len(sets) - sizes.max())
+        return min(self._noise, self.rule_penalty_in_nats) * min(by_sorting, by_naming)
 
     @cached_property
     def _noise(self) -> float:
         """How many times more a split gains by chance because the weights are uneven."""
-        ratio = self.scale.typical / self.scale.unit
-        are_counts = self.scale.whole and ratio <= _LARGEST_COUNT
-        return 1.0 if are_counts else ratio
+        return self.scale.typical / self.scale.unit
 
     # Sets of levels
 
     def level_sets(self, statistics: Array, rows: Array, limits: GroupLimits) -> Array:
-        """Return the best runs of the sorted levels, or one set if they are no better than luck."""
-        keys = self.sort_keys(statistics)
-        found = [self._runs_of_levels(key, statistics, rows, limits) for key in keys]
-        net_gain, sets = max(found, key=lambda each: each[0])
-        may_be_one_set = limits.fewest < 2
-        if may_be_one_set and net_gain <= self.level_penalty(statistics, int(sets.max()) + 1):
-            return np.zeros_like(sets)
-        return sets
+        """Return the best runs of the sorted levels, or one set if they are no better than luck.
+
+        Among many levels, those that stand out are also tried against all the others as one.
+        """
+        found = [self._runs_of_levels(statistics, rows, limits)]
+        if (
+            len(rows) > TRUSTED_LEVELS
+            and (stands_out := self.levels_that_stand_out(statistics)).any()
+        ):
+            pools = np.where(stands_out, np.cumsum(stands_out), 0)
+            pools -= pools.min()
+            pooled = np.zeros((pools.max() + 1, statistics.shape[1]))
+            np.add.at(pooled, pools, statistics)
+            gain, set_of_pool = self._runs_of_levels(pooled, np.bincount(pools, rows), limits)
+            found.append((gain, set_of_pool[pools]))
+
+        net = [
+            (gain - self.level_penalty(statistics, sets), sets)
+            for gain, sets in found
+            if sets.any()
+        ]
+        one_set = np.zeros(len(rows), np.intp)
+        if limits.fewest < 2 or not net:
+            net.insert(0, (0.0, one_set))
+        return max(net, key=lambda each: each[0])[1]
+
+    def levels_that_stand_out(self, statistics: Array) -> Array:
+        """Return which levels each differ from all the others by more than the luckiest would."""
+        total = statistics.sum(axis=0)
+        gains = self.score(statistics) + self.score(total - statistics) - self.score(total)
+        by_chance = (math.log(len(statistics)) + _NATS_TO_STAND_OUT) * self._noise
+        return np.asarray(gains > by_chance * self.score_of_a_nat)
 
     def _runs_of_levels(
-        self, key: Array, statistics: Array, rows: Array, limits: GroupLimits
+        self, statistics: Array, rows: Array, limits: GroupLimits
     ) -> tuple[float, Array]:
-        """Return the net gain of the best runs in the key's order, and each level's run."""
-        order = order_by(key)
-        search = RunSearch(self, statistics[order], rows[order], limits)
-        starts = search.best_starts()
-        return search.net_gain(starts), np.searchsorted(starts, np.argsort(order), side="right")
+        """Return the net gain of the best runs in the order of any key, and each level's run."""
+        found = []
+        for key in self.sort_keys(statistics):
+            order = order_by(key)
+            search = RunSearch(self, statistics[order], rows[order], limits)
+            starts = search.best_starts()
+            runs = np.searchsorted(starts, np.argsort(order), side="right")
+            found.append((search.net_gain(starts), runs))
+        return max(found, key=lambda each: each[0])
 
     # Screening
 
@@ -146,7 +184,8 @@ class Likelihood(Criterion):
         groups, rows = histogram.cells[is_filled], histogram.rows[is_filled]
         slack = 0.0
         if histogram.ordered and limits.is_binary and len(rows):
-            search = RunSearch(self, self.statistics(groups), rows, GroupLimits(most=2, fewest=2))
+            in_two = GroupLimits(most=2, fewest=2)
+            search = RunSearch(self.trusting_few_rows(), self.statistics(groups), rows, in_two)
             groups = merge_runs(groups, np.array(search.best_starts()))
         elif histogram.ordered and len(rows) > _RUNS_OF_A_SAMPLE:
             starts = even_starts(rows, _RUNS_OF_A_SAMPLE)

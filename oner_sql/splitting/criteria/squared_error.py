@@ -1,8 +1,9 @@
 """Squared error, as the log-likelihood of a normal target whose variance is learned too."""
 
 import math
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar
+from typing import Self
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from oner_sql.splitting import bounds, resolution
 from oner_sql.splitting.criteria.criterion import SCORE_DECIMALS, RankingFigures
 from oner_sql.splitting.criteria.likelihood import Likelihood
 from oner_sql.splitting.histogram import Histogram
-from oner_sql.splitting.leaks import NumberLeakChecks
+from oner_sql.splitting.leaks.numbers import NumberLeakChecks
 
 # A level's mean is shrunk towards the node's by this many rows.
 _PRIOR_ROWS = 2
@@ -30,17 +31,26 @@ _LEAST_LOSS_LEFT = 1e-7
 _LARGEST_EXPONENT = 50
 # The loss keeps this many significant digits, so that the engine's order of adding is forgotten.
 _LOSS_DIGITS = 7
+# A rule needs half the square root of the table's rows, but never more than this many.
+_AMPLE_ROWS = 30
+# The penalty for a rule covers a variance of up to this many times the node's.
+_USUAL_VARIANCE = 2
 
 
+@dataclass(frozen=True, eq=False)
 class SquaredError(Likelihood):
     """Squared error scores a group by the squares that its own mean explains.
 
     It works on `MomentSums`. A group's statistics are the sum of its deviations from the node's
-    mean, and its weight.
+    mean, its weight, and the sum of their squares.
+
+    A few extreme rows can lift a group's mean, but then they lift its variance too. So a group
+    whose variance is far above the node's pays the penalty for a rule at that variance.
     """
 
     leak_checks = NumberLeakChecks
-    figures_without_split: ClassVar[RankingFigures] = {"r2": 0.0}
+
+    doubts_few_rows: bool = True
 
     @cached_property
     def _mean_deviation(self) -> float:
@@ -60,16 +70,30 @@ class SquaredError(Likelihood):
         return max(abs(low - mean), abs(high - mean))
 
     def statistics(self, sums: Sums) -> Array:
+        moments, mean = MomentSums.of(sums), self._mean_deviation
         weight = sums.weight_by_class[..., 0]
-        deviations = MomentSums.of(sums).deviations - weight * self._mean_deviation
-        return np.stack([deviations / self.scale.unit, weight / self.scale.unit], axis=-1)
+        deviations = moments.deviations - weight * mean
+        squares = moments.squares - mean * (moments.deviations + deviations)
+        return np.asarray(np.stack([deviations, weight, squares], axis=-1) / self.scale.unit)
 
     def score(self, statistics: Array) -> Array:
-        deviations, weight = statistics[..., 0], statistics[..., 1]
+        if not self.doubts_few_rows or not self.loss:
+            return self._explained(statistics)
+        weight = self._weight_to_divide_by(statistics)
+        explained = statistics[..., 0] ** 2 / weight
+        variance = (statistics[..., 2] - explained) / weight
+        excess = np.maximum(variance - _USUAL_VARIANCE * self.loss / self._size, 0)
+        return self.rounded(explained - 2 * self.rule_penalty_in_nats * excess)
+
+    def _explained(self, statistics: Array) -> Array:
+        """Return the squares that each group's own mean explains."""
         if not self.loss:
-            return np.zeros_like(deviations)
-        weight = np.where(weight > _NO_WEIGHT * self._size, weight, np.inf)
-        return self.rounded(deviations**2 / weight)
+            return np.zeros(statistics.shape[:-1])
+        return self.rounded(statistics[..., 0] ** 2 / self._weight_to_divide_by(statistics))
+
+    def _weight_to_divide_by(self, statistics: Array) -> Array:
+        weight = statistics[..., 1]
+        return np.where(weight > _NO_WEIGHT * self._size, weight, np.inf)
 
     def predict(self, sums: Sums) -> float:
         return MomentSums.of(sums).to_stats(self.target_range.centre).mean
@@ -94,7 +118,7 @@ class SquaredError(Likelihood):
 
     def trend(self, statistics: Array) -> tuple[Array, Array]:
         deviations, weight = statistics[..., 0], statistics[..., 1]
-        return deviations / np.maximum(weight, TINY), weight
+        return self._mean_deviation + deviations / np.maximum(weight, TINY), weight
 
     # Penalties. The log-likelihood is minus half the rows times the logarithm of the squared error,
     # so a penalty in nats is a factor on the error that is left.
@@ -107,20 +131,35 @@ class SquaredError(Likelihood):
     def penalty(self) -> float:
         return -self.loss * math.expm1(-2 * self.penalty_in_nats / self._size)
 
+    @property
+    def score_of_a_nat(self) -> float:
+        return 2 * self.loss / self._size
+
+    @cached_property
+    def least_rows(self) -> float:
+        if not self.doubts_few_rows:
+            return 0.0
+        rows_per_unit = self.scale.rows_per_unit
+        observations = float(self.root_sums.rows) / rows_per_unit
+        return math.ceil(min(math.sqrt(observations) / 2, _AMPLE_ROWS) * rows_per_unit)
+
+    def trusting_few_rows(self) -> Self:
+        return replace(self, doubts_few_rows=False)
+
     def net(self, gain: float, extra_rules: int) -> float:
         left = max(self.loss - gain, _LEAST_LOSS_LEFT * self.loss)
         exponent = 2 * self.penalty_in_nats * extra_rules / self._size
         return self.loss - left * math.exp(min(exponent, _LARGEST_EXPONENT))
 
-    def level_penalty(self, statistics: Array, sets: int) -> float:
+    def level_penalty(self, statistics: Array, sets: Array) -> float:
         levels = len(statistics)
         degrees_of_freedom = self._size - levels
         if degrees_of_freedom >= levels / 2:
-            within_levels = max(self.loss - float(self.score(statistics).sum()), 0)
+            within_levels = max(self.loss - float(self._explained(statistics).sum()), 0)
             variance = within_levels / degrees_of_freedom
         else:
             variance = self.loss / self._size
-        return 2 * variance * self.level_penalty_in_nats(levels, sets)
+        return 2 * variance * self.level_penalty_in_nats(sets)
 
     # Large tables
 
@@ -130,7 +169,7 @@ class SquaredError(Likelihood):
 
     def gain_in_sample(self, statistics: Array) -> float:
         # The deviations are from the node's true mean, so the score of one leaf is zero.
-        return float(self.score(statistics).sum())
+        return float(self._explained(statistics).sum())
 
     def bound_from_sample(self, sample_gain: float, sample: Sums, risk_term: float) -> float:
         return bounds.squared_error_bound(sample_gain, self._largest_deviation, risk_term)
@@ -143,7 +182,9 @@ class SquaredError(Likelihood):
 
     def ranking_figures(self, groups: Sums) -> RankingFigures:
         if not self.loss:
-            return self.figures_without_split
-        explained = float(self.score(self.statistics(groups)).sum())
+            return {"r2": 0.0}
+        # Bins keep their missing values apart, however few they are.
+        enough = groups[groups.rows >= self.least_rows]
+        explained = float(self._explained(self.statistics(enough)).sum())
         squared_error = max(self.loss - explained, 0.0)
         return {"r2": round(float(r_squared(squared_error, self.loss)), SCORE_DECIMALS)}

@@ -15,7 +15,7 @@ from oner_sql.splitting.splitters.standalone import (
     PublishedSplitter,
 )
 
-# Bins have low penalties, so a least size keeps their rates and means steady.
+# Bins have low penalties, so an ample size keeps their rates and means steady.
 _DEFAULT_SHARE_OF_A_BIN = 0.05
 # Rounding makes 7% of 100 rows 7, and not a little more.
 _ROWS_DECIMALS = 6
@@ -38,19 +38,36 @@ def splitter_for_rules(
     else:
         sort = PublishedSplitter
     most = max_rules(type(criterion), options)
-    min_rows = 0.0 if options.min_share is None else _rows_in(options.min_share, criterion)
-    return sort(criterion, options, constraints, most, min_rows, held_out=held_out)
+    min_rows = None if options.min_share is None else _rows_in(options.min_share, criterion)
+    return sort(
+        _as_asked(criterion, options), options, constraints, most, min_rows, held_out=held_out
+    )
 
 
-def splitter_for_bins(criterion: Criterion, options: Options, constraints: Constraints) -> Splitter:
-    """Return the splitter for each column's own bins."""
+def splitter_for_bins(
+    criterion: Criterion, options: Options, constraints: Constraints, *, for_ranking: bool
+) -> Splitter:
+    """Return the splitter for each column's own bins.
+
+    A value that is rare and strong gets a bin below the least size, unless the user set that size
+    and the bins are to be kept.
+    """
     if options.unseen != "majority":  # bins take any value
         options = replace(options, unseen="majority")
     most = max_rules(type(criterion), options)
+    criterion = _as_asked(criterion, options).for_bins()
     if not METHODS[options.method].optimises:
-        return PublishedBinSplitter(criterion.for_bins(), options, constraints, most)
+        return PublishedBinSplitter(criterion, options, constraints, most)
     share = _DEFAULT_SHARE_OF_A_BIN if options.min_share is None else options.min_share
-    return BinSplitter(criterion.for_bins(), options, constraints, most, _rows_in(share, criterion))
+    rows = _rows_in(share, criterion)
+    if options.min_share is None or for_ranking:
+        return BinSplitter(criterion, options, constraints, most, ample_rows=rows)
+    return BinSplitter(criterion, options, constraints, most, min_rows=rows)
+
+
+def _as_asked(criterion: Criterion, options: Options) -> Criterion:
+    """Return the criterion, which a `min_share` of 0 tells to let any few rows make a rule."""
+    return criterion.trusting_few_rows() if options.min_share == 0 else criterion
 
 
 def _rows_in(share: float, criterion: Criterion) -> float:

@@ -26,6 +26,8 @@ _Other = TypeVar("_Other", bound="Splitter")
 _NO_LIMIT = 10**9
 # Each round counts the table again, so there are few.
 _REFINEMENT_ROUNDS = 3
+# A prediction that is on the end of its range must pass in spite of this share of rounding.
+_PREDICTION_ROUNDING = 1e-13
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,21 +46,29 @@ class Splitter:
     options: Options
     constraints: Constraints = field(default_factory=Constraints)
     max_rules: int | None = None
-    # The fewest rows that an interval or a set of levels may have.
-    min_rows: float = 0
+    # The fewest rows that an interval or a set of levels may have. None leaves it to the criterion.
+    min_rows: float | None = None
     # Whose histograms it is to be given: the node's position among those that are counted
     # together, and the fold whose rows are left out.
     node_position: int = 0
     held_out: int | None = None
+    # The least and the most that a group may predict, so that the splits above stay monotonic.
+    prediction_range: tuple[float, float] | None = None
+
+    @property
+    def least_rows(self) -> float:
+        """The fewest rows that an interval or a set of levels may have."""
+        return self.criterion.least_rows if self.min_rows is None else self.min_rows
 
     def best_split(self, histogram: Histogram) -> Candidate | None:
         """Return the column's best split, or None if it has none. `why_no_split` then says why."""
         if self._why_unusable(histogram) is not None:
             return None
         given = self._given_grouping(histogram)
-        if given is not None:
-            return self.assess(histogram, given)
-        return self._search(histogram)
+        if given is None:
+            return self._search(histogram)
+        candidate = self.assess(histogram, given)
+        return candidate if self._keeps_to_range(candidate) else None
 
     def why_no_split(self, histogram: Histogram) -> str:
         """Return the reason to give for a column that has no best split."""
@@ -77,14 +87,14 @@ class Splitter:
             grouping,
             groups,
             is_rule=self._which_are_rules(histogram, groups),
-            gain=self._net_gain(score - self.criterion.leaf_score, histogram, groups),
+            gain=self._net_gain(score - self.criterion.leaf_score, histogram, grouping, groups),
             values=int(np.where(histogram.pooled, histogram.rows, histogram.rows > 0).sum()),
             specials=len(histogram.special),
         )
 
     def recast(self, other: type[_Other], criterion: Criterion) -> _Other:
         """Return a splitter of another sort and criterion, with the same node and limits."""
-        settings = {each.name: getattr(self, each.name) for each in fields(self)}
+        settings = {each.name: getattr(self, each.name) for each in fields(Splitter)}
         return other(**{**settings, "criterion": criterion})
 
     # What else learning asks of a splitter
@@ -121,8 +131,10 @@ class Splitter:
 
     # The steps of assessing a grouping
 
-    def _net_gain(self, gain: float, histogram: Histogram, groups: Sums) -> float:
-        return self.criterion.net_of_split(gain, histogram, groups)
+    def _net_gain(
+        self, gain: float, histogram: Histogram, grouping: Grouping, groups: Sums
+    ) -> float:
+        return self.criterion.net_of_split(gain, histogram, grouping, groups)
 
     def _which_are_rules(self, histogram: Histogram, groups: Sums) -> Array:
         """Return which groups are rules: every interval, and other groups if they have rows."""
@@ -166,11 +178,29 @@ class Splitter:
     def _is_within_limits(self, candidate: Candidate) -> bool:
         if self.max_rules is not None and candidate.rules > self.max_rules:
             return False
-        return self._are_large_enough(candidate.ordinary_groups.rows)
+        return self._has_rows_enough(candidate) and self._keeps_to_range(candidate)
 
-    def _are_large_enough(self, rows: Array) -> bool:
-        """Return whether the intervals or sets of levels with these rows are allowed."""
-        return bool((rows[rows > 0] >= self.min_rows).all())
+    def _has_rows_enough(self, candidate: Candidate) -> bool:
+        """Return whether every group is large enough. The user's limit spares missing values."""
+        if self.min_rows is None:
+            rows = candidate.groups[candidate.specials :].rows
+        else:
+            rows = candidate.ordinary_groups.rows
+        return bool((rows[rows > 0] >= self.least_rows).all())
+
+    def _keeps_to_range(self, candidate: Candidate) -> bool:
+        if self.prediction_range is None:
+            return True
+        return bool(self._are_in_range(self.criterion.statistics(candidate.groups)).all())
+
+    def _are_in_range(self, statistics: Array) -> Array:
+        """Return which groups predict within `prediction_range`, or have no weight."""
+        assert self.prediction_range is not None
+        least, most = self.prediction_range
+        predictions, weights = self.criterion.likelihood.trend(statistics)
+        rounding = _PREDICTION_ROUNDING * np.abs(predictions)
+        is_within = (predictions >= least - rounding) & (predictions <= most + rounding)
+        return np.asarray(is_within | (weights <= 0))
 
     def _room(self, histogram: Histogram) -> int:
         """Return how many rules are left once the special values have theirs."""
@@ -217,10 +247,14 @@ class Splitter:
 
     def _best_grouping(self, histogram: Histogram, most: int) -> Grouping:
         """Return the best grouping of the cells into at most so many groups."""
-        limits = GroupLimits(most, self.fewest_groups, self.min_rows)
+        limits = self._group_limits(histogram, most)
         if histogram.ordered:
             return self._best_intervals(histogram, limits)
         return self._best_level_sets(histogram, limits)
+
+    def _group_limits(self, histogram: Histogram, most: int) -> GroupLimits:
+        allows = None if self.prediction_range is None else self._are_in_range
+        return GroupLimits(most, self.fewest_groups, self.least_rows, allows=allows)
 
     def _best_level_sets(self, histogram: Histogram, limits: GroupLimits) -> LevelGrouping:
         is_filled = histogram.rows > 0

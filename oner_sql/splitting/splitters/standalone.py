@@ -1,5 +1,7 @@
 """The splitters whose split stands alone: as OneR's rules, or as one column's bins."""
 
+import math
+from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
@@ -13,11 +15,16 @@ from oner_sql.splitting.candidates import Candidate
 from oner_sql.splitting.groupings import Grouping, IntervalGrouping
 from oner_sql.splitting.histogram import Histogram
 from oner_sql.splitting.methods import METHODS, PublishedMethod
+from oner_sql.splitting.runs import GroupLimits
 from oner_sql.splitting.splitters.splitter import Splitter
 
 # Finer cells can change the winner of a local method among columns this near to the best, as a
 # share of the rows.
 _LOCAL_REACH = 0.02
+# A small bin must gain this many nats more than the logarithm of its column's values, and this
+# share of the loss besides.
+_NATS_FOR_A_SMALL_BIN = 6
+_LOSS_FOR_A_SMALL_BIN = 0.001
 
 
 class OneRSplitter(Splitter):
@@ -48,7 +55,7 @@ class OneRSplitter(Splitter):
         options, column = self.options, candidate.column
         if options.max_rules is not None and candidate.rules > options.max_rules:
             return "max_rules"
-        if options.min_share is not None and candidate.ordinary_groups.rows.min() < self.min_rows:
+        if self.min_rows is not None and candidate.ordinary_groups.rows.min() < self.min_rows:
             return "min_share"
         must_be_monotonic = column in self.constraints.monotonic and column in self.constraints.cuts
         if must_be_monotonic and not self._is_monotonic(candidate):
@@ -65,8 +72,10 @@ class OneRSplitter(Splitter):
             return never_falls or never_rises
         return never_falls if rises else never_rises
 
-    def _net_gain(self, gain: float, histogram: Histogram, groups: Sums) -> float:
-        return self.criterion.net_of_only_split(gain, histogram, groups)
+    def _net_gain(
+        self, gain: float, histogram: Histogram, grouping: Grouping, groups: Sums
+    ) -> float:
+        return self.criterion.net_of_only_split(gain, histogram, grouping, groups)
 
     def _which_specials_are_rules(self, histogram: Histogram) -> Array:
         return np.ones(len(histogram.special), dtype=bool)
@@ -85,11 +94,15 @@ class OneRSplitter(Splitter):
         return super()._search(histogram)
 
 
+@dataclass(frozen=True, eq=False)
 class BinSplitter(OneRSplitter):
     """A bin splitter finds one column's bins. The missing values always get their own."""
 
     # The `cuts` and the labels of bins are read off the lists.
     lists_levels: ClassVar[bool] = True
+
+    # A bin with fewer rows is made only for evidence that is beyond chance, and that matters.
+    ample_rows: float = 0
 
     @property
     def refinement_rounds(self) -> int:
@@ -105,9 +118,21 @@ class BinSplitter(OneRSplitter):
             room -= 1
         return [self._best_grouping(histogram, room)]
 
-    def _are_large_enough(self, rows: Array) -> bool:
-        # One bin for all the ordinary values is no choice of ours, however few they are.
-        return len(rows) == 1 or super()._are_large_enough(rows)
+    def _search(self, histogram: Histogram) -> Candidate | None:
+        if not self.ample_rows:
+            return super()._search(histogram)
+        return Splitter._search(self, histogram)  # OneR's own rules would be of any size
+
+    def _group_limits(self, histogram: Histogram, most: int) -> GroupLimits:
+        criterion, scale = self.criterion, self.criterion.scale
+        nats = _NATS_FOR_A_SMALL_BIN + math.log(len(histogram.low) + 1)
+        beyond_chance = nats * criterion.score_of_a_nat * scale.typical / scale.unit
+        charge = beyond_chance + _LOSS_FOR_A_SMALL_BIN * criterion.loss
+        limits = super()._group_limits(histogram, most)
+        return limits._replace(ample_rows=self.ample_rows, small_group_charge=charge)
+
+    def _has_rows_enough(self, candidate: Candidate) -> bool:
+        return True  # the search has seen to that, wherever it had a choice
 
 
 class PublishedSplitter(OneRSplitter):
@@ -136,7 +161,9 @@ class PublishedSplitter(OneRSplitter):
         classes = len(self.criterion.node_sums.rows_by_class)
         return CutLimits(most=max(given, bins), free_cuts=given + max(bins, classes))
 
-    def _net_gain(self, gain: float, histogram: Histogram, groups: Sums) -> float:
+    def _net_gain(
+        self, gain: float, histogram: Histogram, grouping: Grouping, groups: Sums
+    ) -> float:
         return gain
 
     def _given_grouping(self, histogram: Histogram) -> Grouping | None:

@@ -117,6 +117,21 @@ FROM shop.customers AS t
 GROUP BY s.level_0, s.oner_label, s.oner_fold
 LIMIT 565;
 
+SELECT
+  SUM(CASE WHEN k.oner_key IS NULL THEN k.oner_squares ELSE k.oner_total * k.oner_total END) AS oner_by_key,
+  SUM(k.oner_squares) AS oner_by_row
+FROM (
+SELECT
+  r.oner_key AS oner_key,
+  SUM(r.oner_residual) AS oner_total,
+  SUM(r.oner_residual * r.oner_residual) AS oner_squares
+FROM (
+SELECT CASE WHEN NOT (t."plan" IS NULL) THEN COLLATE(CAST(t."plan" AS VARCHAR(65535)) || '|', 'case_sensitive') END AS oner_key, ((CAST(CASE WHEN COLLATE(CAST(t."y" AS VARCHAR(65535)) || '|', 'case_sensitive') = 'mid|' THEN 1 ELSE 0 END AS DOUBLE PRECISION)) - 3.7777777777777777e-01) * 1e0 AS oner_residual
+FROM shop.customers AS t
+) AS r
+GROUP BY r.oner_key
+) AS k;
+
 -- A tree of rates on parts of dates
 
 BEGIN READ ONLY;
@@ -201,7 +216,7 @@ LIMIT 0;
 SELECT oner_label, COUNT(*) AS oner_rows
   , MIN(oner_value) AS oner_low, MAX(oner_value) AS oner_high
 FROM (
-SELECT CASE WHEN t."amount" IS NULL OR t."amount" = CAST('NaN' AS DOUBLE PRECISION) THEN NULL ELSE 0 END AS oner_label, CAST(t."amount" AS DOUBLE PRECISION) AS oner_value
+SELECT CASE WHEN t."amount" IS NULL OR t."amount" = CAST('NaN' AS DOUBLE PRECISION) THEN NULL WHEN CAST(t."amount" AS DOUBLE PRECISION) = 0 THEN 1 ELSE 0 END AS oner_label, CAST(t."amount" AS DOUBLE PRECISION) AS oner_value
 FROM shop.customers AS t
 ) AS r
 GROUP BY oner_label

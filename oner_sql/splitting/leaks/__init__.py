@@ -1,0 +1,1 @@
+"""The signs in a column's histogram that it gives the answer away."""
