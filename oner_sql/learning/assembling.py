@@ -31,10 +31,18 @@ class LearnedTree(NamedTuple):
 
 def pruned_tree(training: TrainingSet, root: GrowingNode, depth: int) -> LearnedTree:
     """Return the best tree that is at most so many splits deep, not counting that of `per`."""
-    if training.roles.per is None:
-        return _assembled(training, root, pruning.best_subtree(root, depth))
-    tree, held_out = _assembled(training, root, pruning.best_subtree_per_level(root, depth))
-    return LearnedTree(replace(tree, per=True), held_out)
+    if training.roles.per is not None:
+        tree, held_out = _assembled(training, root, pruning.best_subtree_per_level(root, depth))
+        return LearnedTree(replace(tree, per=True), held_out)
+    subtree = pruning.best_subtree(root, depth)
+    learned = _assembled(training, root, subtree)
+    if (
+        root.splitter.may_drop_rules
+        and learned.tree.beats_baseline
+        and pruning.is_thin(subtree, root.criterion)
+    ):
+        return _assembled(training, root, pruning.pruned_until_sound(root, depth))
+    return learned
 
 
 def tree_of_split(

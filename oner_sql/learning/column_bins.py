@@ -1,14 +1,14 @@
 """The command `bin`: every column's own bins, with no choice among the columns."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeAlias
 
 from msgspec import structs
 
 from oner_sql.counting.roles import ColumnSetup
 from oner_sql.errors import InputError, quoted
-from oner_sql.learning import assembling, remarks
+from oner_sql.learning import assembling, ranking_lines, remarks
 from oner_sql.learning.best_splits import Choice
 from oner_sql.learning.search import ColumnSearch
 from oner_sql.learning.training import TrainingSet, prepare
@@ -20,11 +20,14 @@ from oner_sql.schema.checks import as_tuple
 from oner_sql.schema.columns import Column, find_column
 from oner_sql.schema.options import Options
 from oner_sql.sources.source import Source
+from oner_sql.splitting.groupings import LevelGrouping
 from oner_sql.splitting.splitters.from_options import splitter_for_bins
 
 # The user's names for the bins: one list for every ordered column, or a list for each column.
 BinLabels: TypeAlias = Sequence[str] | Mapping[str, Sequence[str]] | None
 
+# An information value is remarked on if less than this share of it will hold on new rows.
+_HOLDS = 0.8
 _LEVELS_ARE_NOT_BINNED = "levels, which only --objective rate or mean groups"
 
 
@@ -66,8 +69,32 @@ def bin_columns(source: Source, setup: ColumnSetup, options: Options, labels: Bi
         left_out=training.left_out,
         dialect=source.engine.dialect.name,
         reading=source.reading,
-        notes=tuple(remarks.on_the_data(training)),
+        notes=(*remarks.on_the_data(training), *_flattered_bins(training, search, choice, trees)),
     )
+
+
+def _flattered_bins(
+    training: TrainingSet, search: ColumnSearch, choice: Choice, trees: Mapping[str, Tree]
+) -> Iterator[str]:
+    """Yield a note for each column whose bins of small levels will tell much less on new rows."""
+    for split in choice.ranking:
+        tree = trees.get(split.column.name)
+        if tree is None or not isinstance(split.grouping, LevelGrouping) or split.rules < 2:
+            continue
+        evidence = tree.predictor.evidence
+        histogram = search.histogram(split.column, choice.splitter)
+        expected = ranking_lines.evidence_figures(training, histogram, split, split).get(
+            "information_value"
+        )
+        if (
+            evidence is not None
+            and expected is not None
+            and expected < _HOLDS * evidence.information_value
+        ):
+            yield (
+                f"The bins of {split.column.name} were sorted from many small levels, which "
+                f"flatters them. On new rows, expect an IV of about {expected:.2f}."
+            )
 
 
 def _columns_to_bin(setup: ColumnSetup, options: Options) -> list[Column]:

@@ -26,12 +26,15 @@ def rank_columns(training: TrainingSet) -> Ranking:
     """Return a line for every column, the strongest first, those set aside included."""
     search, choice = search_bins(training, for_ranking=True)
     lines = ranking_lines.for_bins(training, search, choice)
+    used = [
+        (s.column, bool(line.beyond_chance)) for s, line in zip(choice.ranking, lines, strict=True)
+    ]
+    notes = (*remarks.on_the_data(training), *remarks.repeated_rows_under(training, used))
     lines.sort(key=lambda line: -line.strength)
     set_aside = training.set_aside()
     leaks = leak_flags.by_presence(training, list(set_aside))
     for column, reason in {**set_aside, **choice.skipped}.items():
         lines.append(ranking_lines.unmeasured(column, reason, leaks.get(column)))
-    notes = tuple(remarks.on_the_data(training))
     return Ranking(
         tuple(lines), training.target, training.options.objective, training.left_out, notes
     )

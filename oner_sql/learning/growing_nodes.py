@@ -62,19 +62,23 @@ class GrowingNode:
         self.terminal_splits = [split]
         is_root = not self.passed
         if not is_root:  # the root has all the rules to itself
-            self.terminal_splits += self._smaller_splits(split)
+            self.add_smaller_splits()
 
-    def _smaller_splits(self, split: Candidate) -> list[Candidate]:
+    def add_smaller_splits(self) -> None:
+        """Add splits of the terminal split's column that have fewer rules, if it has none yet."""
+        if len(self.terminal_splits) != 1:
+            return
+        (split,) = self.terminal_splits
         splitters = self.splitter.for_fewer_rules(split.rules)
         if not splitters:
-            return []
+            return
         histogram = self.search.histogram(split.column, self.splitter)
         found = []
         for splitter in splitters:
             smaller = splitter.best_split(histogram)
             if smaller is not None:
                 found.append((splitter, smaller))
-        return self.search.with_exact_counts(found)
+        self.terminal_splits += self.search.with_exact_counts(found)
 
     def take_binary_split(self, split: Candidate) -> None:
         """Keep the best binary split, and make a child for each branch that could be split."""

@@ -111,7 +111,7 @@ def _line(
     """
     criterion = split.criterion
     if training.predictor_type.has_classes:
-        evidence = _evidence_figures(training, histogram, split, split if bins is None else bins)
+        evidence = evidence_figures(training, histogram, split, split if bins is None else bins)
         figures = {**criterion.ranking_figures(split.groups), **evidence}
     else:
         figures = dict(criterion.ranking_figures(expected_groups(split, histogram)))
@@ -122,7 +122,7 @@ def _line(
     )
 
 
-def _evidence_figures(
+def evidence_figures(
     training: TrainingSet, histogram: Histogram, split: Candidate, bins: Candidate
 ) -> RankingFigures:
     """Return the information value and the AUC, if one class is in question."""

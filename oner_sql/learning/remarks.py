@@ -10,7 +10,7 @@ from oner_sql.errors import quoted
 from oner_sql.learning.best_splits import Choice
 from oner_sql.learning.training import TrainingSet
 from oner_sql.results.tree import Tree
-from oner_sql.schema.columns import Kind
+from oner_sql.schema.columns import Column, Kind
 
 # Notes on lookalikes stay short: they describe this many columns, with this many values each.
 _COLUMNS_DESCRIBED = 5
@@ -130,22 +130,27 @@ def _shown(value: str) -> str:
 
 def repeated_rows(training: TrainingSet, trees: Iterable[Tree]) -> list[str]:
     """Return a note that suggests a key, if the trees may have learned entities by heart."""
+    used = [(each, tree.is_significant) for tree in trees for each in tree.partition.features]
+    return repeated_rows_under(training, used)
+
+
+def repeated_rows_under(training: TrainingSet, used: Iterable[tuple[Column, bool]]) -> list[str]:
+    """Return the same note for some columns, each given with whether it is beyond chance."""
     if training.roles.fold_column is not None:  # the user has said which rows belong together
         return []
     repeats = training.repeats
     is_suspect = any(
         repeats.of_every_row > 1
         or repeats.is_entity(feature)
-        or (repeats.under(feature) > 1 and not tree.is_significant)
-        for tree in trees
-        for feature in tree.partition.features
+        or (repeats.under(feature) > 1 and not is_beyond_chance)
+        for feature, is_beyond_chance in used
     )
     if not is_suspect:
         return []
     likely_keys = filter(identifiers.is_named_like_a_key, training.roles.features)
     hint = next((f", which may be {column.name}" for column in likely_keys), "")
     return [
-        "Repeated rows may make these rules look better than they are: rows that share a value "
+        "Repeated rows may make these figures look better than they are: rows that share a value "
         "share much of their target, as one customer's orders do. Name the column that identifies "
         f"each row's entity with --key (key=){hint}."
     ]

@@ -70,10 +70,12 @@ class Screen:
             column: [in_node.coarsened(_COARSE_CELLS) for in_node in by_node]
             for column, by_node in self._sample.counts.items()
         }
-        # The columns that must be counted whatever their bounds.
+        # These two must be counted whatever their bounds. The first may yet be set aside.
         self._suspects = {column for column in columns if column not in self._sample.counts}
+        self._possible_leaks: set[Column] = set()
         if counts.is_root:
-            self._suspects.update(filter(self._is_suspect, self._sample.counts))
+            self._suspects.update(filter(self._may_be_set_aside, self._sample.counts))
+            self._possible_leaks.update(filter(self._may_leak, self._sample.counts))
         self._estimates: dict[tuple[Splitter, Column], GainEstimate] = {}
         self._bounds: dict[tuple[Splitter, Column], float] = {}
 
@@ -89,6 +91,8 @@ class Screen:
 
     def can_reach(self, column: Column, splitter: Splitter, gain: float) -> bool:
         """Return False only if the sample proves that the column gains less than this."""
+        if column in self._possible_leaks:
+            return True
         criterion = splitter.criterion
         to_reach = gain - _MARGIN * criterion.loss
         if self._counts.is_root:
@@ -115,17 +119,18 @@ class Screen:
         )
         return in_sample.best_split(histogram)
 
-    def _is_suspect(self, column: Column) -> bool:
-        """Return whether a column may be an identifier or a leak, as only a full count can tell."""
+    def _may_be_set_aside(self, column: Column) -> bool:
+        """Return whether a column may be constant or an identifier, as a full count would tell."""
         counts = self._sample.counts[column][0]
         if len(counts.low) < 2 or self._counts.is_like_text(counts):
             return True
-        checks = PREDICTORS[self._counts.options.objective].criterion.leak_checks.for_sample()
         histogram = self._coarse_counts[column][0].histogram()
         is_distinct = counts.ordered and len(counts.low) >= _MOSTLY_DISTINCT * histogram.rows.sum()
-        if is_distinct and self._has_range_of_identifier(histogram):
-            return True
-        return checks.reason(histogram) is not None
+        return bool(is_distinct and self._has_range_of_identifier(histogram))
+
+    def _may_leak(self, column: Column) -> bool:
+        checks = PREDICTORS[self._counts.options.objective].criterion.leak_checks.for_sample()
+        return checks.reason(self._coarse_counts[column][0].histogram()) is not None
 
     def _has_range_of_identifier(self, histogram: Histogram) -> bool:
         profile = self._counts.profile

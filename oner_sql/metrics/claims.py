@@ -15,7 +15,8 @@ from oner_sql.schema.ordinals import Array
 USEFUL_ERROR_REDUCTION = 0.05
 # Below this ratio of the commonest class to the rarest, accuracy is a fair measure.
 _UNEVEN_RATIO = 1.5
-_LEAST_STANDARD_ERRORS = 2
+# The search that found a rule is taken to have flattered its gain by this many standard errors.
+_FLATTERY = 1.5
 
 
 def p_values_by_depth(root: Node) -> list[float]:
@@ -45,21 +46,27 @@ def are_uneven(weight_by_class: Array) -> bool:
     return bool(weight_by_class.max() >= _UNEVEN_RATIO * weight_by_class[weight_by_class > 0].min())
 
 
-def beats_majority(counts: Array, weights: Array, class_weights: Array, predicted: Array) -> bool:
+def beats_majority(
+    counts: Array, weights: Array, class_weights: Array, predicted: Array, design_effect: float
+) -> bool:
     """Return whether predicted classes beat the heaviest class by a useful margin.
 
     The first two arrays are by segment and class. `predicted` is -1 where there is no answer.
     """
-    weights = _near_one(weights) * _near_one(class_weights)
+    weights, class_weights = _near_one(weights), _near_one(class_weights)
+    # One observation is a row of its rule and class, or a typical one if that is heavier.
+    typical = design_effect * weights.sum() / counts.sum()
+    variances = weights * np.maximum(weights / np.maximum(counts, 1), typical) * class_weights**2
+    weights = weights * class_weights
     majority = int(weights.sum(axis=0).argmax())
     changed = np.flatnonzero((predicted >= 0) & (predicted != majority))
     won = (changed, predicted[changed])
     lost = (changed, majority)
     gain = weights[won].sum() - weights[lost].sum()
-    variance = sum((weights[side] ** 2 / np.maximum(counts[side], 1)).sum() for side in (won, lost))
+    by_rule = variances[won] + variances[lost]
     baseline = weights[:, majority].sum() / weights.sum()
     reduction = contingency.error_reduction(baseline + gain / weights.sum(), baseline)
-    is_sure = gain >= _LEAST_STANDARD_ERRORS * math.sqrt(variance)
+    is_sure = gain - _FLATTERY * np.sqrt(by_rule).sum() >= math.sqrt(by_rule.sum())
     return bool(reduction >= USEFUL_ERROR_REDUCTION and is_sure)
 
 

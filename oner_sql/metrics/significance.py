@@ -21,6 +21,8 @@ _CONCENTRATIONS = (0.3, 3, 30, 300)
 # What a group pays for the direction of its mean's gap, and the most that it can cost in all.
 _NATS_FOR_A_GAP = 2
 _MOST_NATS_LOST = 1
+# A group with fewer rows may be an outlier or two, and show no spread.
+_LEAST_ROWS_FOR_A_SPREAD = 3
 # A variance of at most this share of the squared mean is nothing but rounding.
 _CANCELLED = 1e-12
 
@@ -76,31 +78,50 @@ def log_bayes_factor_for_means(groups: MomentSums, row_weight: float, reach: flo
     It is the mean of two. Bennett's bound suits many rows, none further than `reach` from the
     overall mean. Student's likelihood suits groups that lie far apart for their own spread.
     """
-    groups = groups[groups.weight > 0]
-    weights, overall = groups.weight, groups.total()
+    rows = _observations(groups, row_weight)
+    by_bennett = _log_factor_by_bennett(groups[rows > 0], rows[rows > 0], reach)
+    has_spread = rows >= _LEAST_ROWS_FOR_A_SPREAD
+    by_student = _log_factor_by_student(groups[has_spread], rows[has_spread])
+    return float(np.logaddexp(by_bennett, by_student)) - math.log(2)
+
+
+def _gaps_and_variance(groups: MomentSums) -> tuple[Array, float]:
+    """Return how far each group's mean is from the overall one, and the variance of all rows.
+
+    The variance is 0 if there is nothing to tell apart.
+    """
+    if len(groups) < 2:
+        return np.zeros(len(groups)), 0.0
+    overall = groups.total()
     mean = float(overall.deviations / overall.weight)
     variance = float(overall.squared_errors / overall.weight)
-    if variance <= _CANCELLED * mean**2 or len(groups) < 2:
+    gaps = np.abs(groups.deviations / groups.weight - mean)
+    return gaps, variance if variance > _CANCELLED * mean**2 else 0.0
+
+
+def _log_factor_by_bennett(groups: MomentSums, rows: Array, reach: float) -> float:
+    gaps, variance = _gaps_and_variance(groups)
+    if not variance:
         return 0.0
-    rows = _observations(groups, row_weight)
-    gaps = np.abs(groups.deviations / weights - mean)
-
-    scaled = gaps * reach / variance
-    by_bennett = rows * variance / reach**2 * ((1 + scaled) * np.log1p(scaled) - scaled)
-
-    # A group's own spread may be small by luck, so it is taken to be at least the pooled one.
-    pooled = max(float(groups.squared_errors.sum() / overall.weight), _CANCELLED * variance)
-    spreads = np.maximum(groups.squared_errors / weights, pooled)
-    by_student = np.maximum(rows - 1, 0) / 2 * np.log1p(gaps**2 / spreads)
-    # No groups are less likely than one way in all to shuffle the rows among them.
-    log_student = min(_net_of_gaps(by_student), _log_orderings(rows))
-    return float(np.logaddexp(_net_of_gaps(by_bennett), log_student)) - math.log(2)
-
-
-def _net_of_gaps(nats: Array) -> float:
-    """Return the groups' nats in all, once each has paid for its gap's direction and rough size."""
-    net = nats - np.log1p(nats) / 2 - _NATS_FOR_A_GAP
+    gaps = gaps * reach / variance
+    exponents = rows * variance / reach**2 * ((1 + gaps) * np.log1p(gaps) - gaps)
+    # Each group pays for the rough size of its gap, and for its direction.
+    net = exponents - np.log1p(exponents) / 2 - _NATS_FOR_A_GAP
     return float(np.maximum(net, -_MOST_NATS_LOST).sum())
+
+
+def _log_factor_by_student(groups: MomentSums, rows: Array) -> float:
+    gaps, variance = _gaps_and_variance(groups)
+    if not variance:
+        return 0.0
+    # A group's own spread may be small by luck, so it is taken to be at least the pooled one.
+    pooled = max(float(groups.squared_errors.sum() / groups.weight.sum()), _CANCELLED * variance)
+    spreads = np.maximum(groups.squared_errors / groups.weight, pooled)
+    separation = float(np.average(gaps**2 / spreads, weights=rows))
+    nats = (rows.sum() - len(groups)) / 2 * math.log1p(separation)
+    net = nats - (len(groups) - 1) * (math.log1p(nats) / 2 + _NATS_FOR_A_GAP)
+    # No groups are less likely than one way in all to shuffle the rows among them.
+    return min(float(net), _log_orderings(rows))
 
 
 def _observations(groups: Sums, row_weight: float) -> Array:

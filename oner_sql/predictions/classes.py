@@ -87,7 +87,9 @@ class ClassPredictor(ClassTargetPredictor):
     @property
     def is_useful(self) -> bool:
         class_weights = np.array(self.class_weights or 1.0)
-        return claims.beats_majority(self.counts, self.weights, class_weights, self._likeliest)
+        return claims.beats_majority(
+            self.counts, self.weights, class_weights, self._likeliest, self.design_effect
+        )
 
     @property
     def adds_nothing(self) -> bool:

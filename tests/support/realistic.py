@@ -65,7 +65,7 @@ def _target(shape, objective, rng, propensity, spread, base):
 
 
 def case(shape, objective, seed, has_signal):
-    """A table of 300 to 10,000 rows. A mean's target is an amount, and any other is true or false."""
+    """A table of 300 to 10,000 rows. A mean's target is an amount, and any other a boolean."""
     rng = np.random.default_rng([SHAPES.index(shape), seed])
     rows = int(np.exp(rng.uniform(np.log(300), np.log(10_000))))
     rows = max(rows, 1200) if shape in ("customers", "levels") else rows

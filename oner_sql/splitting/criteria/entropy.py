@@ -73,7 +73,7 @@ class Entropy(ClassCriterion, Likelihood):
         return statistics[..., -1] / np.maximum(weight, TINY), weight
 
     def gain_in_sample(self, statistics: Array) -> float:
-        return float(self.score(statistics).sum() - self.score(statistics.sum(axis=0)))
+        return self.gain_of_groups(statistics)
 
     def bound_from_sample(self, sample_gain: float, sample: Sums, risk_term: float) -> float:
         in_sample = self.statistics(sample).sum(axis=0)

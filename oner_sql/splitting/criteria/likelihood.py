@@ -12,7 +12,7 @@ from oner_sql.metrics.sums import Sums
 from oner_sql.schema.ordinals import Array
 from oner_sql.splitting.bounds import CutLimits, GainEstimate
 from oner_sql.splitting.criteria.criterion import TRUSTED_LEVELS, Criterion
-from oner_sql.splitting.criteria.penalties import FOR_BINS, FOR_RULES, Penalties
+from oner_sql.splitting.criteria.penalties import FOR_BINS, FOR_RULES, Penalties, nats_of_noise
 from oner_sql.splitting.histogram import Histogram, even_starts, merge_runs
 from oner_sql.splitting.runs import GroupLimits, RunSearch
 
@@ -99,6 +99,15 @@ class Likelihood(Criterion):
         """The same for a model's rules, even if this criterion is for bins."""
         return FOR_RULES.per_rule(float(self.root_sums.rows), self.table_nats, self._noise)
 
+    @property
+    def gain_of_noise(self) -> float:
+        """The gain that a rule on noise stays under, even in a table too small to afford that."""
+        return nats_of_noise(float(self.root_sums.rows)) * self._noise * self.score_of_a_nat
+
+    def gain_of_groups(self, statistics: Array) -> float:
+        """Return what some groups gain over one that holds them all."""
+        return float(self.score(statistics).sum() - self.score(statistics.sum(axis=0)))
+
     def level_penalty_in_nats(self, sets: Array) -> float:
         """Return the penalty for putting levels in these sets: Akaike's, for each that was sorted.
 
@@ -108,7 +117,7 @@ class Likelihood(Criterion):
         chosen = len(sets) - len(sizes)
         if len(sets) <= TRUSTED_LEVELS:
             return min(self._noise, self.penalty_in_nats) * self.penalties.per_level * chosen
-        by_sorting = FOR_RULES.per_level * chosen
+        by_sorting = self.penalties.per_level_of_many * chosen
         by_naming = math.log(len(sets)) * int(len(sets) - sizes.max())
         return min(self._noise, self.rule_penalty_in_nats) * min(by_sorting, by_naming)
 

@@ -18,10 +18,17 @@ _LARGEST_SHARE_OF_LOSS = 0.01
 _NATS_OF_NOISE = 6
 
 
+def nats_of_noise(table_rows: float) -> float:
+    """Return the gain that the best rule on noise stays under."""
+    return _NATS_OF_NOISE + math.log(max(table_rows, 1)) / 2
+
+
 class Penalties(ABC):
     """The gain that an extra rule must beat, and that sorting a level into a set must beat."""
 
     per_level: ClassVar[float]
+    # The same in a column of many levels, where a column of noise must not get by.
+    per_level_of_many: ClassVar[float]
 
     @abstractmethod
     def per_rule(self, table_rows: float, table_nats: float, noise: float) -> float:
@@ -35,11 +42,11 @@ class RulePenalties(Penalties):
     """A model's penalties are high enough that the best of many columns does not win on noise."""
 
     per_level = 0.75
+    per_level_of_many = 1.0
 
     def per_rule(self, table_rows: float, table_nats: float, noise: float) -> float:
-        above_noise = _NATS_OF_NOISE + math.log(max(table_rows, 1)) / 2
         affordable = max(_USUAL_SHARE_OF_LOSS * table_nats / noise, _LEAST_RULE_PENALTY)
-        nats = min(affordable, above_noise) * noise
+        nats = min(affordable, nats_of_noise(table_rows)) * noise
         return max(min(nats, _LARGEST_SHARE_OF_LOSS * table_nats), _LEAST_RULE_PENALTY)
 
 
@@ -47,6 +54,7 @@ class BinPenalties(Penalties):
     """One column's bins have low penalties, as they compete with no other column's."""
 
     per_level = 0.5
+    per_level_of_many = 0.75
 
     def per_rule(self, table_rows: float, table_nats: float, noise: float) -> float:
         most = max(_LARGEST_SHARE_OF_LOSS * table_nats, _BIN_PENALTY)

@@ -14,7 +14,7 @@ from oner_sql.metrics.tolerances import TINY
 from oner_sql.rules.stats import tidy
 from oner_sql.schema.ordinals import Array
 from oner_sql.splitting import bounds, resolution
-from oner_sql.splitting.criteria.criterion import SCORE_DECIMALS, RankingFigures
+from oner_sql.splitting.criteria.criterion import SCORE_DECIMALS, TRUSTED_LEVELS, RankingFigures
 from oner_sql.splitting.criteria.likelihood import Likelihood
 from oner_sql.splitting.histogram import Histogram
 from oner_sql.splitting.leaks.numbers import NumberLeakChecks
@@ -154,7 +154,8 @@ class SquaredError(Likelihood):
     def level_penalty(self, statistics: Array, sets: Array) -> float:
         levels = len(statistics)
         degrees_of_freedom = self._size - levels
-        if degrees_of_freedom >= levels / 2:
+        # Among many levels, a heavy tail's rows have levels to themselves and show no spread.
+        if levels <= TRUSTED_LEVELS and degrees_of_freedom >= levels / 2:
             within_levels = max(self.loss - float(self._explained(statistics).sum()), 0)
             variance = within_levels / degrees_of_freedom
         else:

@@ -23,11 +23,10 @@ _LEAST_ROWS_OF_A_PATTERN = 3
 
 # Values are pure if the other classes have at most this share of their rows.
 _STRAYS = 0.01
-# Pure values need these rows, and this share of their class. An interval needs more of both, as
+# Pure values need these rows, and this share of their class. An interval needs the larger share, as
 # the far end of any strong column is pure.
 _LEAST_ROWS = 20
 _LEAST_SHARE = 0.1
-_LEAST_ROWS_OF_AN_INTERVAL = 50
 _LEAST_SHARE_OF_AN_INTERVAL = 0.2
 # A class is common above this many times the mean class, and rare up to the second.
 _COMMON_CLASS = 1.2
@@ -68,6 +67,8 @@ class _Values(NamedTuple):
     label: int | None = None
     log_choices: float = 0.0
     is_interval: bool = False
+    # Whether they may include levels that are too small to be called pure.
+    has_small_levels: bool = False
 
 
 class ClassLeakChecks(LeakChecks):
@@ -98,16 +99,22 @@ class ClassLeakChecks(LeakChecks):
         """Yield the values that best match a class, and the pure ones that hold most of it."""
         slack, sizes = self.strictness.slack, against_rest(totals.weight_by_class, label)
         strays, hits = against_rest(histogram.sums.weight_by_class, label).T
+
+        def best_by(worth: Array) -> _Values:
+            is_chosen, log_choices = _slots_of_most_worth(histogram, worth)
+            sums = histogram.sums[is_chosen].total()
+            return _Values(sums, BY_VALUES, label, log_choices, histogram.ordered)
+
         leads = hits / sizes[1] - strays / sizes[0]
+        if np.maximum(leads, 0).sum() >= 1 - 2 * _MISMATCH * slack:  # or none could match
+            yield best_by(leads)._replace(has_small_levels=not histogram.ordered)
+
         # A stray costs half of what purity allows, so that values on that limit still gain.
         purity = hits - strays / (2 * _STRAYS * slack)
-        if not histogram.ordered:  # a small level may be pure by luck
+        if not histogram.ordered:
             purity[self._observations(histogram.sums.rows) < _LEAST_ROWS] = 0
-        for worth, least in ((leads, _LEAST_SHARE_OF_A_COMMON_CLASS), (purity / sizes[1], 0)):
-            if np.maximum(worth, 0).sum() > least:
-                is_chosen, log_choices = _slots_of_most_worth(histogram, worth)
-                sums = histogram.sums[is_chosen].total()
-                yield _Values(sums, BY_VALUES, label, log_choices, histogram.ordered)
+        if (purity > 0).any():
+            yield best_by(purity)
 
     # The test, for every class at once
 
@@ -127,12 +134,16 @@ class ClassLeakChecks(LeakChecks):
         """Return the classes that have nearly all of the values' rows, and much of themselves."""
         slack, sizes = self.strictness.slack, totals.weight_by_class
         hits = values.sums.weight_by_class
-        least_rows, least_share = _LEAST_ROWS, _LEAST_SHARE
+        observations = float(self._observations(values.sums.rows))
+        if observations < _LEAST_ROWS or values.has_small_levels:
+            return np.zeros(len(sizes), dtype=bool)
+        least_share, tolerated = _LEAST_SHARE, _STRAYS * slack + _ROUNDING
         if values.is_interval:
-            least_rows, least_share = _LEAST_ROWS_OF_AN_INTERVAL, _LEAST_SHARE_OF_AN_INTERVAL
-        is_pure = hits.sum() - hits <= (_STRAYS * slack + _ROUNDING) * hits.sum()
-        if not is_pure.any() or self._observations(values.sums.rows) < least_rows:
-            return np.zeros_like(is_pure)
+            least_share = _LEAST_SHARE_OF_AN_INTERVAL
+            tolerated -= 1 / observations  # for the stray that its end was placed to leave out
+        is_pure: Array = hits.sum() - hits <= tolerated * hits.sum()
+        if not is_pure.any():
+            return is_pure
 
         # A common class is pure by its size alone, so the others must be all but absent there.
         other_rows = totals.rows - totals.rows_by_class

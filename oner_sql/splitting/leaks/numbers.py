@@ -16,6 +16,7 @@ _VARIANCE_LEFT = 0.02
 _DISORDER = 0.1
 # Those two checks have no p-value, so they need this many rows instead.
 _LEAST_ROWS = 30
+_LEAST_ROWS_OF_A_GROUP = 3
 # Single rows would explain any target, so values are merged into runs of at least about this many
 # rows. The variance is taken in at most the second number of runs, and the ranks in the third.
 _ROWS_IN_A_RUN = 4
@@ -47,15 +48,17 @@ class NumberLeakChecks(LeakChecks):
         return float(sums.rows.sum()) / self.strictness.rows_per_observation
 
     def _explains_the_variance(self, histogram: Histogram) -> bool:
-        observations = self._observations(MomentSums.of(histogram.sums))
-        if observations < _LEAST_ROWS:
-            return False
         cells = MomentSums.of(histogram.cells[histogram.rows > 0])
         if histogram.ordered and len(cells):
             runs = int(min(self._observations(cells) // _ROWS_IN_A_RUN, _MOST_RUNS))
             cells = merge_runs(cells, even_starts(cells.rows, runs))
         groups = MomentSums.concatenated([cells, MomentSums.of(histogram.special_and_missing)])
-        explained = _adjusted_r2(groups[groups.weight > 0], observations)
+        # One extreme row in a group of its own would explain nearly all.
+        groups = groups[(groups.rows >= _LEAST_ROWS_OF_A_GROUP) & (groups.weight > 0)]
+        observations = self._observations(groups)
+        if observations < _LEAST_ROWS:
+            return False
+        explained = _adjusted_r2(groups, observations)
         return explained >= 1 - _VARIANCE_LEFT * self.strictness.slack
 
     def _has_the_same_order(self, histogram: Histogram) -> bool:

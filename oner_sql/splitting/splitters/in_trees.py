@@ -1,8 +1,5 @@
 """The two splitters that search each node of a tree of more than one split."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-
 from oner_sql.schema.columns import Column
 from oner_sql.splitting.bounds import CutLimits
 from oner_sql.splitting.candidates import Candidate
@@ -10,19 +7,9 @@ from oner_sql.splitting.groupings import Grouping
 from oner_sql.splitting.histogram import Histogram
 from oner_sql.splitting.splitters.splitter import Splitter
 
-# Where rules are rationed, a terminal split is also tried at each smaller size up to this.
-# Each size takes a search of its own, so this allows at most ten more in a node.
-_LARGEST_SMALLER_SPLIT = 11
-
 
 class TerminalSplitter(Splitter):
     """A terminal splitter finds a split whose branches are all leaves. Each rule has a penalty."""
-
-    def for_fewer_rules(self, rules: int) -> Sequence[Splitter]:
-        if self.max_rules is None:
-            return ()
-        largest = min(rules - 1, _LARGEST_SMALLER_SPLIT)
-        return [replace(self, max_rules=size) for size in range(2, largest + 1)]
 
 
 class BinarySplitter(Splitter):

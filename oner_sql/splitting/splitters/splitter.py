@@ -26,6 +26,9 @@ _Other = TypeVar("_Other", bound="Splitter")
 _NO_LIMIT = 10**9
 # Each round counts the table again, so there are few.
 _REFINEMENT_ROUNDS = 3
+# Where rules are rationed, a split is also tried at each smaller size up to this. Each size takes a
+# search of its own, so this allows at most ten more in a node.
+_LARGEST_SMALLER_SPLIT = 11
 # A prediction that is on the end of its range must pass in spite of this share of rounding.
 _PREDICTION_ROUNDING = 1e-13
 
@@ -104,7 +107,15 @@ class Splitter:
 
     def for_fewer_rules(self, rules: int) -> Sequence["Splitter"]:
         """Return splitters for smaller splits than one with so many rules, if pruning needs any."""
-        return ()
+        if self.max_rules is None or not self.may_drop_rules:
+            return ()
+        largest = min(rules - 1, _LARGEST_SMALLER_SPLIT)
+        return [replace(self, max_rules=size) for size in range(2, largest + 1)]
+
+    @property
+    def may_drop_rules(self) -> bool:
+        """Whether a model may have fewer rules than its best split has."""
+        return True
 
     @property
     def is_unlimited_oner(self) -> bool:

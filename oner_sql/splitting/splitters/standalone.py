@@ -39,6 +39,10 @@ class OneRSplitter(Splitter):
     def is_unlimited_oner(self) -> bool:
         return self.max_rules is None
 
+    @property
+    def may_drop_rules(self) -> bool:
+        return not self.criterion.scores_accuracy  # OneR's own rules are what they are
+
     def check_given_cuts(self, candidate: Candidate) -> None:
         column = candidate.column
         if column not in self.constraints.cuts and column not in self.constraints.level_sets:
@@ -143,6 +147,10 @@ class PublishedSplitter(OneRSplitter):
         method = METHODS[self.options.method]
         assert isinstance(method, PublishedMethod)
         return method
+
+    @property
+    def may_drop_rules(self) -> bool:
+        return False
 
     @property
     def refinement_rounds(self) -> int:
