@@ -108,9 +108,12 @@ def holte(values, labels, bucket):
 
 
 def assert_same(model, ranking):
-    assert [entry.feature for entry in model.ranking] == [name for name, _ in ranking]
-    correct = [sum(max(rule.values()) for rule in rules) for _, rules in ranking]
-    assert [entry.correct for entry in model.ranking] == correct
+    """Columns that only tie with the baseline go by their information value, which is not here."""
+    correct = {name: sum(max(rule.values()) for rule in rules) for name, rules in ranking}
+    assert {entry.feature: entry.correct for entry in model.ranking} == correct
+    for entry, (name, _) in zip(model.ranking, ranking, strict=True):
+        assert entry.feature == name or abs(entry.score - model.baseline) < 1e-9
+    assert model.feature == next(iter(correct), None)
     if ranking:
         assert [+Counter(rule.counts) for rule in model.rules] == ranking[0][1]
         assert [r.prediction for r in model.rules] == [top(r.elements()) for r in ranking[0][1]]

@@ -23,7 +23,7 @@ _SPARE_LABELS = 3
 # Positions in a row of `classes.sql.j2`. The last two need a weight and a ranged column.
 _LABEL = 0
 _ROWS = 1
-_WEIGHT_SUMMARY = slice(2, 7)
+_WEIGHT_SUMMARY = slice(2, 8)
 _RANGE = slice(-2, None)
 
 
@@ -48,6 +48,7 @@ class _WeightSummary(NamedTuple):
     squares: float
     least_positive: float | None
     largest_fraction: float
+    positive_rows: float
     # The rows whose weight is missing, negative or vast.
     invalid_rows: int
 
@@ -139,4 +140,5 @@ def _weight_scale(summaries: Sequence[_WeightSummary], rows: int, weight: Column
     least_whole = None
     if not any(summary.largest_fraction for summary in summaries):
         least_whole = float(min(each.least_positive for each in summaries if each.least_positive))
-    return WeightScale(mean, mean, tidy(float(squares / total)), least_whole)
+    unit = tidy(float(total) / sum(float(summary.positive_rows) for summary in summaries))
+    return WeightScale(unit, mean, tidy(float(squares / total)), least_whole)

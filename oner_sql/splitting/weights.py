@@ -6,7 +6,7 @@ from msgspec import Struct, structs
 class WeightScale(Struct, frozen=True):
     """A weight scale says what one row weighs, so that the weight column's unit does not matter."""
 
-    # The weight that penalties count as one row.
+    # The weight that penalties count as one row: the mean of those above zero, without a key.
     unit: float = 1.0
     mean: float = 1.0
     # The weight that is one independent observation. Uneven weights put it above `mean`.
@@ -16,7 +16,7 @@ class WeightScale(Struct, frozen=True):
 
     @property
     def rows_per_unit(self) -> float:
-        """How many rows the penalties count as one. It is above 1 only with a key."""
+        """How many rows the penalties count as one: more, with a key or with weights of zero."""
         return max(self.unit / self.mean, 1.0)
 
     def in_keys(self, rows_per_observation: float) -> "WeightScale":

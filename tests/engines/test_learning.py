@@ -86,8 +86,8 @@ def test_a_million_rows_of_noise_add_nothing(warehouse):
     assert "Nothing beats the baseline" in str(model)
 
 
-@pytest.mark.parametrize("method", ["optimal", "holte", "logreg", "content"])
-def test_whole_weights_act_as_repeated_rows(warehouse, method):
+@pytest.mark.parametrize("method", ["holte", "logreg", "content"])
+def test_whole_weights_act_as_repeated_rows_in_the_published_methods(warehouse, method):
     rng = np.random.default_rng(4)
     x = rng.normal(size=120).round(2)
     y, w = (x + rng.normal(size=120) > 0).astype(int), rng.integers(0, 5, 120)

@@ -55,6 +55,8 @@ TABLE = {
     "missing": ("omit", {}),
     "max_levels": (5, {}),
     "weight": ("w", {}),
+    "count": ("stars", {}),
+    "key": ("plan", {"objectives": (*CLASSES, "mean")}),
     "exact": (True, {}),
     "screen": (False, {}),
     "date_parts": (True, {}),

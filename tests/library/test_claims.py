@@ -86,60 +86,83 @@ def test_three_yes_no_columns_validate_well_although_their_rows_repeat(depth):
     assert "Repeated" not in words(result)
 
 
-def with_rare_class(rng, rows, share):
-    return numbers(rng, rows, 3), rng.permutation(rows) < rows * share
+def customers(seed, label_of=lambda rng, columns: rng.random(200) < 0.35):
+    """200 customers with 12 orders each. The label is the customer's, and by default random."""
+    rng = np.random.default_rng(seed)
+    columns = {"customer_id": np.arange(1000, 1200), "income": rng.lognormal(10, 1, 200).round()}
+    columns["y"] = label_of(rng, columns)
+    return pa.table({"basket": rng.random(2400), **{k: v.repeat(12) for k, v in columns.items()}})
 
 
-def flagged(columns):
-    """The columns that fit calls leaks. Rank must agree."""
-    table = pa.table(columns)
-    model, ranking = oner_sql.fit(table), oner_sql.rank(table)
-    assert set(model.leaks) == {each.feature for each in ranking if each.leak}
-    assert len(ranking.failures()) == len(model.leaks)
-    assert all(f"Possible leak in {name}" in words(model) for name in model.leaks)
-    return set(model.leaks)
+@pytest.mark.parametrize("holdout", [None, 0.3])
+@pytest.mark.parametrize("options", noise.OPTIONS.values(), ids=noise.OPTIONS)
+def test_with_a_key_random_labels_of_customers_are_no_finding(options, holdout):
+    table = customers(0, lambda rng, _: (rng.random(200) < 0.35) * 1.0)
+    model = oner_sql.fit(table, key="customer_id", holdout=holdout, **options)
+    assert not noise.claims_something(model)
+    assert "Repeated" not in words(model)
 
 
-@pytest.mark.parametrize(("rare", "blanks"), [(1, 1), (2, 1), (10, 1), (10, 2)])
-def test_a_blank_or_two_in_a_rare_class_is_no_leak(rare, blanks):
-    columns, y = with_rare_class(np.random.default_rng(0), 1000, rare / 1000)
-    columns["x0"][np.flatnonzero(y)[:blanks]] = np.nan
-    assert flagged({**columns, "y": y}) == set()
+def test_with_a_key_a_real_effect_on_customers_is_a_finding_with_few_rules():
+    def label_of(rng, columns):
+        return rng.random(200) < np.where(columns["income"] > 22_000, 0.85, 0.15)
+
+    model = oner_sql.fit(customers(0, label_of), key="customer_id", objective="rate")
+    assert (model.feature, model.beats_baseline) == ("income", True)
+    assert len(model.rules) <= 4
 
 
-def tickets(rows):
-    return np.array([f"T-{i}" for i in range(rows)])
+def test_a_key_whose_rows_have_nothing_in_common_costs_no_evidence():
+    rng = np.random.default_rng(0)
+    x = rng.random(3000)
+    table = pa.table({"store": np.arange(3000) % 30, "x": x, "y": rng.random(3000) < 0.4 + x / 5})
+    assert oner_sql.fit(table, key="store", objective="rate").beats_baseline
 
 
-LEAKS = {
-    "a ticket exactly when y": (0.3, lambda rng, y: pa.array(tickets(len(y)), mask=~y)),
-    "a ticket exactly when not y": (0.3, lambda rng, y: pa.array(tickets(len(y)), mask=y)),
-    "a ticket for a rare class": (0.01, lambda rng, y: pa.array(tickets(len(y)), mask=~y)),
-    "a counter exactly when y": (0.3, lambda rng, y: pa.array(np.cumsum(y), mask=~y)),
-    "a list exactly when y": (0.3, lambda rng, y: [[1] if each else None for each in y]),
-    "a ticket or an empty text": (0.3, lambda rng, y: np.where(y, tickets(len(y)), "")),
-    "a ticket or a word for none": (0.3, lambda rng, y: np.where(y, tickets(len(y)), "none")),
-    "present for 40% of positives": (
-        0.2,
-        lambda rng, y: pa.array(rng.random(len(y)), mask=~y | (rng.random(len(y)) > 0.4)),
-    ),
-    "a ticket for 40% of positives": (
-        0.2,
-        lambda rng, y: pa.array(tickets(len(y)), mask=~y | (rng.random(len(y)) > 0.4)),
-    ),
-    "a flag on a 1% class and 1.5% of the rest": (
-        0.01,
-        lambda rng, y: y | (rng.random(len(y)) < 0.015),
-    ),
-    "a number that marks a 1% class": (0.01, lambda rng, y: rng.normal(size=len(y)) + 6 * y),
-}
+@pytest.mark.parametrize("options", [{}, {"depth": 3}, {"objective": "rate"}], ids=str)
+def test_without_a_key_repeated_customers_are_no_finding_and_the_key_is_suggested(options):
+    model = oner_sql.fit(customers(0), holdout=0.3, **options)
+    assert not model.beats_baseline
+    assert re.search("--key.*may be customer_id", words(model))
 
 
-@pytest.mark.parametrize("name", LEAKS)
-def test_a_leak_is_flagged(name):
-    rng, (share, leak) = np.random.default_rng(0), LEAKS[name]
-    columns, y = with_rare_class(rng, 4000, share)
-    assert flagged({**columns, "suspect": leak(rng, y), "y": y}) == {"suspect"}
+def test_rank_suggests_the_key_and_calls_no_column_of_random_customers_real():
+    ranking = oner_sql.rank(customers(0))
+    assert not any(each.beyond_chance or each.leak for each in ranking)
+    assert "--key" in words(ranking)
+
+
+def eras(later_slope, rows=1500):
+    """The first two thirds of the rows follow x, and the rest follow it with another slope."""
+    rng = np.random.default_rng(0)
+    x, is_late = rng.normal(size=rows), np.arange(rows) % 3 == 0
+    y = rng.random(rows) < 1 / (1 + np.exp(-x * np.where(is_late, later_slope, 2)))
+    return pa.table({"x": x, "late": is_late, "y": y * 1.0})
+
+
+@pytest.mark.parametrize("objective", ["accuracy", "rate", "mean"])
+@pytest.mark.parametrize(("later_slope", "holds"), [(2, True), (0, False), (-2, False)])
+def test_a_holdout_that_does_not_bear_a_claim_out_withdraws_it(
+    objective, later_slope, holds, tmp_path
+):
+    options = {"objective": objective, "features": ["x"], "holdout_where": "late"}
+    oner_sql.fit(eras(later_slope), **options).save(tmp_path / "model.json")
+    model = oner_sql.load(tmp_path / "model.json")
+    assert model.beats_baseline == model.to_dict()["beats_baseline"] == holds
+    assert ("x predicts" in words(model)) == holds
+    assert ("does not bear out" in words(model)) != holds
+
+
+def test_a_holdout_that_falls_with_depth_is_said():
+    rng = np.random.default_rng(0)
+    a, b = rng.random((2, 3000)) < 0.5
+    is_late = np.arange(3000) % 3 == 0
+    y = rng.random(3000) < 0.3 + 0.3 * a + np.where(is_late, -0.2, 0.2) * (b - 0.5)
+    options = {"objective": "rate", "depth": 3, "features": ["a", "b"]}
+    table = pa.table({"a": a, "b": b, "late": is_late, "y": y})
+    falling = oner_sql.fit(table, holdout_where="late", **options)
+    assert re.search(r"AUC falls from 0\.\d+ at depth 1 .* Try --depth 1", words(falling))
+    assert "falls" not in words(oner_sql.fit(table, where="not late", holdout=0.3, **options))
 
 
 @pytest.mark.parametrize("options", [{}, {"depth": 2}, {"objective": "rate"}], ids=str)

@@ -69,6 +69,10 @@ def sent_by_a_session(dialect):
     yield step("A tree of rates on parts of dates")
     oner_sql.fit(CUSTOMERS, "amount", db=db, objective="mean", features=["plan"])
     yield step("A mean")
+    oner_sql.fit(
+        CUSTOMERS, db=db, features=["active"], count="visits", where="visits > 0", holdout=0.3
+    )
+    yield step("A holdout of counted rows")
     yield (
         "The top rows",
         [

@@ -52,9 +52,9 @@ def test_a_tree_is_drawn_with_a_line_for_each_rule(name, tmp_path):
 
 def test_means_far_from_zero_are_told_apart():
     model = fitted("mean")
-    lines = [line for line in str(model).splitlines() if "the mean is" in line]
-    shown = [float(line.split("mean is ")[1].split(":")[0].replace(",", "")) for line in lines]
-    assert shown == pytest.approx(sorted((r.mean for r in model.rules), reverse=True), abs=0.01)
+    lines = [line for line in str(model).splitlines() if "% " in line]
+    shown = [float(line.split()[-1].replace(",", "")) for line in lines]
+    assert shown == pytest.approx([rule.mean for rule in model.rules], abs=0.01)
 
 
 def test_a_trees_labels_stay_text_and_do_not_overlap(tmp_path):
@@ -82,7 +82,7 @@ def test_a_tree_too_large_to_draw_is_folded_and_still_holds_every_row():
     assert len(sizes) <= 48 < len(model.rules)
     assert sum(sizes) == 8000
     assert "store: 24 other levels" in drawn
-    assert "more rules" in str(model)
+    assert "more lines" in str(model)
 
 
 @pytest.mark.parametrize(("target", "objective"), [("churned", "rate"), ("spend", "mean")])

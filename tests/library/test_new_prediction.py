@@ -119,9 +119,9 @@ def test_it_is_compared_only_with_its_own_kind():
 def test_it_prints_in_its_own_words(tmp_path):
     model, expected = both(oner_sql.fit, depth=2)
     in_own_words = str(expected).replace(" mean ", " mean logarithm ")
-    assert str(model) == in_own_words.replace(
-        "predict spend", "predict the mean logarithm of spend"
-    )
+    in_own_words = in_own_words.replace(" Mean", " Mean logarithm")
+    in_own_words = in_own_words.replace("predict spend", "predict the mean logarithm of spend")
+    assert str(model).split() == in_own_words.split()
     assert "Mean logarithm" in str(model.audit(orders(1)))
     assert "the mean logarithm of 'spend'" in model.scoring_sql("orders")
     model.report(tmp_path / "report.html", orders(1))

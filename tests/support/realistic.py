@@ -1,4 +1,4 @@
-"""Seeded tables of the shapes that businesses have, each with as many new rows to test on."""
+"""Seeded tables of the shapes that businesses have, each with new rows to test on."""
 
 from collections import Counter
 from typing import NamedTuple

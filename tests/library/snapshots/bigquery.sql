@@ -280,30 +280,119 @@ FROM (
 GROUP BY rule_number
 LIMIT 1000000;
 
+-- A holdout of counted rows
+
+SELECT *
+FROM shop.customers AS t
+WHERE (visits > 0)
+LIMIT 0;
+
+SELECT
+  COUNT(CASE WHEN CAST(t.`visits` AS FLOAT64) BETWEEN 0 AND 1.0000000000000000e+15 AND CAST(t.`visits` AS FLOAT64) = FLOOR(CAST(t.`visits` AS FLOAT64)) THEN NULL ELSE 1 END) AS oner_1,
+  SUM(CAST(t.`visits` AS FLOAT64)) AS oner_2
+FROM shop.customers AS t
+WHERE (visits > 0);
+
+SELECT oner_label, SUM(oner_count) AS oner_rows
+FROM (
+SELECT CAST(t.`y` AS STRING) AS oner_label, CAST(t.`visits` AS FLOAT64) AS oner_count
+FROM shop.customers AS t
+WHERE (visits > 0)
+  AND (COALESCE(CAST(t.`visits` AS FLOAT64), 1) <> 0)
+) AS r
+GROUP BY oner_label
+LIMIT 1003;
+
+SELECT
+  s.level_0,
+  s.oner_label,
+  s.oner_fold,
+  SUM(s.oner_count) AS total_rows
+FROM (
+SELECT
+  r.oner_x0 AS level_0,
+  r.oner_fold AS oner_fold,
+  r.oner_piece_count AS oner_count,
+  r.oner_label AS oner_label
+FROM (
+SELECT c.*, CASE WHEN c.oner_piece < 16 THEN CASE WHEN (MOD(CAST(c.oner_turn AS INT64) * 3000, 10000)) < 3000 THEN 1 ELSE 0 END ELSE c.oner_piece - 16 END AS oner_fold
+FROM (
+SELECT b.*, DENSE_RANK() OVER (ORDER BY
+  CASE WHEN b.oner_piece < 16 THEN 0 ELSE 1 END,
+  CASE WHEN b.oner_label IS NULL THEN 1 ELSE 0 END, b.oner_label,
+  b.oner_shuffled, b.oner_rank, b.oner_piece) AS oner_turn
+FROM (
+SELECT a.*, (MOD(CAST((MOD((207322366261019 + (CAST((MOD(CAST(a.oner_rank AS INT64), 2147483647)) AS INT64) * 48271)) + (CAST((MOD(CAST(a.oner_piece AS INT64), 2147483647)) AS INT64) * 39373), 2147483647)) AS INT64) * ((MOD((207322366261019 + (CAST((MOD(CAST(a.oner_rank AS INT64), 2147483647)) AS INT64) * 48271)) + (CAST((MOD(CAST(a.oner_piece AS INT64), 2147483647)) AS INT64) * 39373), 2147483647)) + 1013904223), 2147483647)) AS oner_shuffled
+FROM (
+SELECT z.*, p.piece AS oner_piece,
+  CASE
+    WHEN p.piece < z.oner_pieces THEN z.oner_size
+    ELSE FLOOR(((z.oner_count - z.oner_pieces * z.oner_size) * p.share_end + z.oner_offset) / 1048576)
+      - FLOOR(((z.oner_count - z.oner_pieces * z.oner_size) * p.share_start + z.oner_offset) / 1048576)
+  END AS oner_piece_count
+FROM (
+SELECT y.*, FLOOR(y.oner_count / (y.oner_size * y.oner_size) + 0.5) AS oner_pieces
+FROM (
+SELECT w.*, CEILING(SQRT(w.oner_count / 16)) AS oner_size, (MOD(MOD(CAST((MOD(207323469776264 + (CAST((MOD(CAST(w.oner_rank AS INT64), 2147483647)) AS INT64) * 48271), 2147483647)) AS INT64) * ((MOD(207323469776264 + (CAST((MOD(CAST(w.oner_rank AS INT64), 2147483647)) AS INT64) * 48271), 2147483647)) + 1013904223), 2147483647), 1048576)) AS oner_offset
+FROM (
+SELECT
+  CAST(t.`active` AS INT64) AS oner_x0,
+ROW_NUMBER() OVER (ORDER BY CAST(t.`active` AS INT64), CAST(t.`y` AS STRING), t.`visits`) AS oner_rank,
+  CAST(t.`visits` AS FLOAT64) AS oner_count,
+  CAST(t.`y` AS STRING) AS oner_label
+FROM shop.customers AS t
+WHERE (visits > 0)
+  AND (COALESCE(CAST(t.`visits` AS FLOAT64), 1) <> 0)
+) AS w
+) AS y
+) AS z
+CROSS JOIN (SELECT * FROM UNNEST([
+    STRUCT(0 AS piece, 0 AS share_start, 0 AS share_end),
+    STRUCT(1 AS piece, 0 AS share_start, 0 AS share_end),
+    STRUCT(2 AS piece, 0 AS share_start, 0 AS share_end),
+    STRUCT(3 AS piece, 0 AS share_start, 0 AS share_end),
+    STRUCT(4 AS piece, 0 AS share_start, 0 AS share_end),
+    STRUCT(5 AS piece, 0 AS share_start, 0 AS share_end),
+    STRUCT(6 AS piece, 0 AS share_start, 0 AS share_end),
+    STRUCT(7 AS piece, 0 AS share_start, 0 AS share_end),
+    STRUCT(8 AS piece, 0 AS share_start, 0 AS share_end),
+    STRUCT(9 AS piece, 0 AS share_start, 0 AS share_end),
+    STRUCT(10 AS piece, 0 AS share_start, 0 AS share_end),
+    STRUCT(11 AS piece, 0 AS share_start, 0 AS share_end),
+    STRUCT(12 AS piece, 0 AS share_start, 0 AS share_end),
+    STRUCT(13 AS piece, 0 AS share_start, 0 AS share_end),
+    STRUCT(14 AS piece, 0 AS share_start, 0 AS share_end),
+    STRUCT(15 AS piece, 0 AS share_start, 0 AS share_end),
+    STRUCT(16 AS piece, 0 AS share_start, 734003 AS share_end),
+    STRUCT(17 AS piece, 734003 AS share_start, 1048576 AS share_end)
+  ])) AS p
+) AS a
+WHERE a.oner_piece_count > 0
+) AS b
+) AS c
+) AS r
+) AS s
+GROUP BY s.level_0, s.oner_label, s.oner_fold
+LIMIT 6025;
+
 -- The top rows
 
--- Scores: the rate of 'low' in 'y' from 'active', 'hour(paid)', by oner_sql.
--- Training AUC 0.808 on 90 rows.
+-- Scores: the rate of 'low' in 'y' from 'active', by oner_sql.
+-- Training AUC 0.750 on 90 rows.
 WITH oner_rules AS (
   -- Each rule's standing, from the highest rate or mean down, and its answers.
   SELECT * FROM UNNEST([
-    STRUCT(1 AS oner_leaf, 1 AS oner_standing, 0.75e0 AS oner_answer_1, '(active = false or active is missing) and hour(paid at time zone \'Europe/Oslo\') <= 0' AS oner_answer_2),
-    STRUCT(2 AS oner_leaf, 3 AS oner_standing, 0.307692307692e0 AS oner_answer_1, '(active = false or active is missing) and hour(paid at time zone \'Europe/Oslo\') > 0' AS oner_answer_2),
-    STRUCT(3 AS oner_leaf, 5 AS oner_standing, 0.0833333333333e0 AS oner_answer_1, 'active = true' AS oner_answer_2),
-    STRUCT(4 AS oner_leaf, 2 AS oner_standing, 0.47619047619e0 AS oner_answer_1, '(active = false or active is missing) and hour(paid at time zone \'Europe/Oslo\') is missing' AS oner_answer_2),
-    STRUCT(5 AS oner_leaf, 4 AS oner_standing, 0.266666666667e0 AS oner_answer_1, 'active is unseen' AS oner_answer_2)
+    STRUCT(1 AS oner_leaf, 1 AS oner_standing, 0.47619047619e0 AS oner_answer_1, 'active = false or active is missing' AS oner_answer_2),
+    STRUCT(2 AS oner_leaf, 3 AS oner_standing, 0.0833333333333e0 AS oner_answer_1, 'active = true' AS oner_answer_2),
+    STRUCT(3 AS oner_leaf, 2 AS oner_standing, 0.266666666667e0 AS oner_answer_1, 'active is unseen' AS oner_answer_2)
   ])
 ),
 oner_rows AS (
   SELECT
     CASE
-      WHEN t.`active` = TRUE THEN 3
-      WHEN t.`active` IS NULL OR t.`active` = FALSE THEN CASE
-        WHEN EXTRACT(HOUR FROM CAST(DATETIME(t.`paid`, 'Europe/Oslo') AS DATETIME)) IS NULL THEN 4
-        WHEN EXTRACT(HOUR FROM CAST(DATETIME(t.`paid`, 'Europe/Oslo') AS DATETIME)) <= 0 THEN 1
-        ELSE 2
-      END
-      ELSE 5
+      WHEN t.`active` = TRUE THEN 2
+      WHEN t.`active` IS NULL OR t.`active` = FALSE THEN 1
+      ELSE 3
     END AS oner_leaf,
     t.`visits` AS oner_key,
     t.*
@@ -349,28 +438,22 @@ JOIN oner_rules ON oner_rules.oner_leaf = s.oner_leaf
 WHERE s.oner_listed = 1
 ORDER BY oner_rules.oner_standing, CASE WHEN s.oner_key IS NULL THEN 1 ELSE 0 END, s.oner_key, s.oner_leaf;
 
--- Scores: the rate of 'low' in 'y' from 'active', 'hour(paid)', by oner_sql.
--- Training AUC 0.808 on 90 rows.
+-- Scores: the rate of 'low' in 'y' from 'active', by oner_sql.
+-- Training AUC 0.750 on 90 rows.
 WITH oner_rules AS (
   -- Each rule's standing, from the highest rate or mean down, and its answers.
   SELECT * FROM UNNEST([
-    STRUCT(1 AS oner_leaf, 1 AS oner_standing, 0.75e0 AS oner_answer_1, '(active = false or active is missing) and hour(paid at time zone \'Europe/Oslo\') <= 0' AS oner_answer_2),
-    STRUCT(2 AS oner_leaf, 3 AS oner_standing, 0.307692307692e0 AS oner_answer_1, '(active = false or active is missing) and hour(paid at time zone \'Europe/Oslo\') > 0' AS oner_answer_2),
-    STRUCT(3 AS oner_leaf, 5 AS oner_standing, 0.0833333333333e0 AS oner_answer_1, 'active = true' AS oner_answer_2),
-    STRUCT(4 AS oner_leaf, 2 AS oner_standing, 0.47619047619e0 AS oner_answer_1, '(active = false or active is missing) and hour(paid at time zone \'Europe/Oslo\') is missing' AS oner_answer_2),
-    STRUCT(5 AS oner_leaf, 4 AS oner_standing, 0.266666666667e0 AS oner_answer_1, 'active is unseen' AS oner_answer_2)
+    STRUCT(1 AS oner_leaf, 1 AS oner_standing, 0.47619047619e0 AS oner_answer_1, 'active = false or active is missing' AS oner_answer_2),
+    STRUCT(2 AS oner_leaf, 3 AS oner_standing, 0.0833333333333e0 AS oner_answer_1, 'active = true' AS oner_answer_2),
+    STRUCT(3 AS oner_leaf, 2 AS oner_standing, 0.266666666667e0 AS oner_answer_1, 'active is unseen' AS oner_answer_2)
   ])
 ),
 oner_rows AS (
   SELECT
     CASE
-      WHEN t.`active` = TRUE THEN 3
-      WHEN t.`active` IS NULL OR t.`active` = FALSE THEN CASE
-        WHEN EXTRACT(HOUR FROM CAST(DATETIME(t.`paid`, 'Europe/Oslo') AS DATETIME)) IS NULL THEN 4
-        WHEN EXTRACT(HOUR FROM CAST(DATETIME(t.`paid`, 'Europe/Oslo') AS DATETIME)) <= 0 THEN 1
-        ELSE 2
-      END
-      ELSE 5
+      WHEN t.`active` = TRUE THEN 2
+      WHEN t.`active` IS NULL OR t.`active` = FALSE THEN 1
+      ELSE 3
     END AS oner_leaf,
     t.`visits` AS oner_key,
     t.`visits` AS oner_column_1
@@ -418,31 +501,25 @@ ORDER BY oner_rules.oner_standing, CASE WHEN s.oner_key IS NULL THEN 1 ELSE 0 EN
 
 -- An audit to take away
 
--- Audit: the rate of 'low' in 'y' from 'active', 'hour(paid)', by oner_sql.
--- Training AUC 0.808 on 90 rows.
+-- Audit: the rate of 'low' in 'y' from 'active', by oner_sql.
+-- Training AUC 0.750 on 90 rows.
 -- One row per rule: its rows, share and rate now, beside those in training.
 -- row_count counts all rows; rate is over the labelled ones.
 WITH audit_rules AS (
   -- Each rule, and how it did in training.
   SELECT * FROM UNNEST([
-    STRUCT(1 AS rule_number, '(active = false or active is missing) and hour(paid at time zone \'Europe/Oslo\') <= 0' AS rule_condition, 0.75e0 AS prediction, 16 AS training_rows, 0.177777777778e0 AS training_share, 0.75e0 AS training_rate),
-    STRUCT(2 AS rule_number, '(active = false or active is missing) and hour(paid at time zone \'Europe/Oslo\') > 0' AS rule_condition, 0.307692307692e0 AS prediction, 26 AS training_rows, 0.288888888889e0 AS training_share, 0.307692307692e0 AS training_rate),
-    STRUCT(3 AS rule_number, 'active = true' AS rule_condition, 0.0833333333333e0 AS prediction, 48 AS training_rows, 0.533333333333e0 AS training_share, 0.0833333333333e0 AS training_rate),
-    STRUCT(4 AS rule_number, '(active = false or active is missing) and hour(paid at time zone \'Europe/Oslo\') is missing' AS rule_condition, 0.47619047619e0 AS prediction, 0 AS training_rows, 0e0 AS training_share, NULL AS training_rate),
-    STRUCT(5 AS rule_number, 'active is unseen' AS rule_condition, 0.266666666667e0 AS prediction, 0 AS training_rows, 0e0 AS training_share, NULL AS training_rate)
+    STRUCT(1 AS rule_number, 'active = false or active is missing' AS rule_condition, 0.47619047619e0 AS prediction, 42 AS training_rows, 0.466666666667e0 AS training_share, 0.47619047619e0 AS training_rate),
+    STRUCT(2 AS rule_number, 'active = true' AS rule_condition, 0.0833333333333e0 AS prediction, 48 AS training_rows, 0.533333333333e0 AS training_share, 0.0833333333333e0 AS training_rate),
+    STRUCT(3 AS rule_number, 'active is unseen' AS rule_condition, 0.266666666667e0 AS prediction, 0 AS training_rows, 0e0 AS training_share, NULL AS training_rate)
   ])
 ),
 audit_rows AS (
   -- The rule that each row falls under now.
   SELECT
     CASE
-      WHEN t.`active` = TRUE THEN 3
-      WHEN t.`active` IS NULL OR t.`active` = FALSE THEN CASE
-        WHEN EXTRACT(HOUR FROM CAST(DATETIME(t.`paid`, 'Europe/Oslo') AS DATETIME)) IS NULL THEN 4
-        WHEN EXTRACT(HOUR FROM CAST(DATETIME(t.`paid`, 'Europe/Oslo') AS DATETIME)) <= 0 THEN 1
-        ELSE 2
-      END
-      ELSE 5
+      WHEN t.`active` = TRUE THEN 2
+      WHEN t.`active` IS NULL OR t.`active` = FALSE THEN 1
+      ELSE 3
     END AS rule_number,
     CAST(t.`y` AS STRING) AS actual_class,
     DATE(DATETIME(t.`paid`, 'UTC')) AS audit_segment,

@@ -282,10 +282,105 @@ FROM (
 GROUP BY rule_number
 LIMIT 1000000;
 
+-- A holdout of counted rows
+
+BEGIN READ ONLY;
+
+SELECT *
+FROM shop.customers AS t
+WHERE (visits > 0)
+LIMIT 0;
+
+SELECT
+  COUNT(CASE WHEN CAST(t."visits" AS DOUBLE PRECISION) BETWEEN 0 AND 1.0000000000000000e+15 AND CAST(t."visits" AS DOUBLE PRECISION) = FLOOR(CAST(t."visits" AS DOUBLE PRECISION)) THEN NULL ELSE 1 END) AS oner_1,
+  SUM(CAST(t."visits" AS DOUBLE PRECISION)) AS oner_2
+FROM shop.customers AS t
+WHERE (visits > 0);
+
+SELECT oner_label, SUM(oner_count) AS oner_rows
+FROM (
+SELECT COLLATE(CAST(t."y" AS VARCHAR(65535)) || '|', 'case_sensitive') AS oner_label, CAST(t."visits" AS DOUBLE PRECISION) AS oner_count
+FROM shop.customers AS t
+WHERE (visits > 0)
+  AND (COALESCE(CAST(t."visits" AS DOUBLE PRECISION), 1) <> 0)
+) AS r
+GROUP BY oner_label
+LIMIT 1003;
+
+SELECT
+  s.level_0,
+  s.oner_label,
+  s.oner_fold,
+  SUM(s.oner_count) AS total_rows
+FROM (
+SELECT
+  r.oner_x0 AS level_0,
+  r.oner_fold AS oner_fold,
+  r.oner_piece_count AS oner_count,
+  r.oner_label AS oner_label
+FROM (
+SELECT c.*, CASE WHEN c.oner_piece < 16 THEN CASE WHEN ((CAST(c.oner_turn AS BIGINT) * 3000) % 10000) < 3000 THEN 1 ELSE 0 END ELSE c.oner_piece - 16 END AS oner_fold
+FROM (
+SELECT b.*, DENSE_RANK() OVER (ORDER BY
+  CASE WHEN b.oner_piece < 16 THEN 0 ELSE 1 END,
+  CASE WHEN b.oner_label IS NULL THEN 1 ELSE 0 END, b.oner_label,
+  b.oner_shuffled, b.oner_rank, b.oner_piece) AS oner_turn
+FROM (
+SELECT a.*, ((CAST((((207322366261019 + (CAST((CAST(a.oner_rank AS BIGINT) % 2147483647) AS BIGINT) * 48271)) + (CAST((CAST(a.oner_piece AS BIGINT) % 2147483647) AS BIGINT) * 39373)) % 2147483647) AS BIGINT) * ((((207322366261019 + (CAST((CAST(a.oner_rank AS BIGINT) % 2147483647) AS BIGINT) * 48271)) + (CAST((CAST(a.oner_piece AS BIGINT) % 2147483647) AS BIGINT) * 39373)) % 2147483647) + 1013904223)) % 2147483647) AS oner_shuffled
+FROM (
+SELECT z.*, p.piece AS oner_piece,
+  CASE
+    WHEN p.piece < z.oner_pieces THEN z.oner_size
+    ELSE FLOOR(((z.oner_count - z.oner_pieces * z.oner_size) * p.share_end + z.oner_offset) / 1048576)
+      - FLOOR(((z.oner_count - z.oner_pieces * z.oner_size) * p.share_start + z.oner_offset) / 1048576)
+  END AS oner_piece_count
+FROM (
+SELECT y.*, FLOOR(y.oner_count / (y.oner_size * y.oner_size) + 0.5) AS oner_pieces
+FROM (
+SELECT w.*, CEILING(SQRT(w.oner_count / 16)) AS oner_size, (((CAST(((207323469776264 + (CAST((CAST(w.oner_rank AS BIGINT) % 2147483647) AS BIGINT) * 48271)) % 2147483647) AS BIGINT) * (((207323469776264 + (CAST((CAST(w.oner_rank AS BIGINT) % 2147483647) AS BIGINT) * 48271)) % 2147483647) + 1013904223)) % 2147483647) % 1048576) AS oner_offset
+FROM (
+SELECT
+  CAST(t."active" AS INTEGER) AS oner_x0,
+ROW_NUMBER() OVER (ORDER BY CAST(t."active" AS INTEGER) NULLS FIRST, COLLATE(CAST(t."y" AS VARCHAR(65535)) || '|', 'case_sensitive') NULLS FIRST, t."visits" NULLS FIRST) AS oner_rank,
+  CAST(t."visits" AS DOUBLE PRECISION) AS oner_count,
+  COLLATE(CAST(t."y" AS VARCHAR(65535)) || '|', 'case_sensitive') AS oner_label
+FROM shop.customers AS t
+WHERE (visits > 0)
+  AND (COALESCE(CAST(t."visits" AS DOUBLE PRECISION), 1) <> 0)
+) AS w
+) AS y
+) AS z
+CROSS JOIN (SELECT 0 AS piece, 0 AS share_start, 0 AS share_end
+  UNION ALL SELECT 1, 0, 0
+  UNION ALL SELECT 2, 0, 0
+  UNION ALL SELECT 3, 0, 0
+  UNION ALL SELECT 4, 0, 0
+  UNION ALL SELECT 5, 0, 0
+  UNION ALL SELECT 6, 0, 0
+  UNION ALL SELECT 7, 0, 0
+  UNION ALL SELECT 8, 0, 0
+  UNION ALL SELECT 9, 0, 0
+  UNION ALL SELECT 10, 0, 0
+  UNION ALL SELECT 11, 0, 0
+  UNION ALL SELECT 12, 0, 0
+  UNION ALL SELECT 13, 0, 0
+  UNION ALL SELECT 14, 0, 0
+  UNION ALL SELECT 15, 0, 0
+  UNION ALL SELECT 16, 0, 734003
+  UNION ALL SELECT 17, 734003, 1048576) AS p
+) AS a
+WHERE a.oner_piece_count > 0
+) AS b
+) AS c
+) AS r
+) AS s
+GROUP BY s.level_0, s.oner_label, s.oner_fold
+LIMIT 6025;
+
 -- The top rows
 
--- Scores: the rate of 'low' in 'y' from 'active', 'hour(paid)', by oner_sql.
--- Training AUC 0.808 on 90 rows.
+-- Scores: the rate of 'low' in 'y' from 'active', by oner_sql.
+-- Training AUC 0.750 on 90 rows.
 SELECT t.* FROM (
 SELECT * FROM (
 SELECT
@@ -299,45 +394,33 @@ SELECT
 FROM shop.customers AS t
 LEFT JOIN (
   -- Each rule's standing, from the highest rate or mean down, and its answers.
-  SELECT 1 AS oner_leaf, 1 AS oner_standing, 0.75e0 AS oner_answer_1, '(active = false or active is missing) and hour(paid at time zone \'Europe/Oslo\') <= 0' AS oner_answer_2
-  UNION ALL SELECT 2, 3, 0.307692307692e0, '(active = false or active is missing) and hour(paid at time zone \'Europe/Oslo\') > 0'
-  UNION ALL SELECT 3, 5, 0.0833333333333e0, 'active = true'
-  UNION ALL SELECT 4, 2, 0.47619047619e0, '(active = false or active is missing) and hour(paid at time zone \'Europe/Oslo\') is missing'
-  UNION ALL SELECT 5, 4, 0.266666666667e0, 'active is unseen'
+  SELECT 1 AS oner_leaf, 1 AS oner_standing, 0.47619047619e0 AS oner_answer_1, 'active = false or active is missing' AS oner_answer_2
+  UNION ALL SELECT 2, 3, 0.0833333333333e0, 'active = true'
+  UNION ALL SELECT 3, 2, 0.266666666667e0, 'active is unseen'
 ) AS oner_rules ON oner_rules.oner_leaf = CASE
-      WHEN t."active" = TRUE THEN 3
-      WHEN t."active" IS NULL OR t."active" = FALSE THEN CASE
-        WHEN CAST(EXTRACT(HOUR FROM CAST((t."paid" AT TIME ZONE 'Europe/Oslo') AS TIMESTAMP)) AS INTEGER) IS NULL THEN 4
-        WHEN CAST(EXTRACT(HOUR FROM CAST((t."paid" AT TIME ZONE 'Europe/Oslo') AS TIMESTAMP)) AS INTEGER) <= 0 THEN 1
-        ELSE 2
-      END
-      ELSE 5
+      WHEN t."active" = TRUE THEN 2
+      WHEN t."active" IS NULL OR t."active" = FALSE THEN 1
+      ELSE 3
     END
 ) AS marked
 WHERE marked."prediction" IS NOT NULL
 ) AS t
 ORDER BY CASE WHEN t."prediction" IS NULL THEN 1 ELSE 0 END, -t."prediction", CASE WHEN t."visits" IS NULL THEN 1 ELSE 0 END, t."visits";
 
--- Scores: the rate of 'low' in 'y' from 'active', 'hour(paid)', by oner_sql.
--- Training AUC 0.808 on 90 rows.
+-- Scores: the rate of 'low' in 'y' from 'active', by oner_sql.
+-- Training AUC 0.750 on 90 rows.
 WITH oner_rules AS (
   -- Each rule's standing, from the highest rate or mean down, and its answers.
-  SELECT 1 AS oner_leaf, 1 AS oner_standing, 0.75e0 AS oner_answer_1, '(active = false or active is missing) and hour(paid at time zone \'Europe/Oslo\') <= 0' AS oner_answer_2
-  UNION ALL SELECT 2, 3, 0.307692307692e0, '(active = false or active is missing) and hour(paid at time zone \'Europe/Oslo\') > 0'
-  UNION ALL SELECT 3, 5, 0.0833333333333e0, 'active = true'
-  UNION ALL SELECT 4, 2, 0.47619047619e0, '(active = false or active is missing) and hour(paid at time zone \'Europe/Oslo\') is missing'
-  UNION ALL SELECT 5, 4, 0.266666666667e0, 'active is unseen'
+  SELECT 1 AS oner_leaf, 1 AS oner_standing, 0.47619047619e0 AS oner_answer_1, 'active = false or active is missing' AS oner_answer_2
+  UNION ALL SELECT 2, 3, 0.0833333333333e0, 'active = true'
+  UNION ALL SELECT 3, 2, 0.266666666667e0, 'active is unseen'
 ),
 oner_rows AS (
   SELECT
     CASE
-      WHEN t."active" = TRUE THEN 3
-      WHEN t."active" IS NULL OR t."active" = FALSE THEN CASE
-        WHEN CAST(EXTRACT(HOUR FROM CAST((t."paid" AT TIME ZONE 'Europe/Oslo') AS TIMESTAMP)) AS INTEGER) IS NULL THEN 4
-        WHEN CAST(EXTRACT(HOUR FROM CAST((t."paid" AT TIME ZONE 'Europe/Oslo') AS TIMESTAMP)) AS INTEGER) <= 0 THEN 1
-        ELSE 2
-      END
-      ELSE 5
+      WHEN t."active" = TRUE THEN 2
+      WHEN t."active" IS NULL OR t."active" = FALSE THEN 1
+      ELSE 3
     END AS oner_leaf,
     t."visits" AS oner_key,
     t."visits" AS oner_column_1
@@ -385,29 +468,23 @@ ORDER BY oner_rules.oner_standing, CASE WHEN s.oner_key IS NULL THEN 1 ELSE 0 EN
 
 -- An audit to take away
 
--- Audit: the rate of 'low' in 'y' from 'active', 'hour(paid)', by oner_sql.
--- Training AUC 0.808 on 90 rows.
+-- Audit: the rate of 'low' in 'y' from 'active', by oner_sql.
+-- Training AUC 0.750 on 90 rows.
 -- One row per rule: its rows, share and rate now, beside those in training.
 -- row_count counts all rows; rate is over the labelled ones.
 WITH audit_rules AS (
   -- Each rule, and how it did in training.
-  SELECT 1 AS rule_number, '(active = false or active is missing) and hour(paid at time zone \'Europe/Oslo\') <= 0' AS rule_condition, 0.75e0 AS prediction, 16 AS training_rows, 0.177777777778e0 AS training_share, 0.75e0 AS training_rate
-  UNION ALL SELECT 2, '(active = false or active is missing) and hour(paid at time zone \'Europe/Oslo\') > 0', 0.307692307692e0, 26, 0.288888888889e0, 0.307692307692e0
-  UNION ALL SELECT 3, 'active = true', 0.0833333333333e0, 48, 0.533333333333e0, 0.0833333333333e0
-  UNION ALL SELECT 4, '(active = false or active is missing) and hour(paid at time zone \'Europe/Oslo\') is missing', 0.47619047619e0, 0, 0e0, NULL
-  UNION ALL SELECT 5, 'active is unseen', 0.266666666667e0, 0, 0e0, NULL
+  SELECT 1 AS rule_number, 'active = false or active is missing' AS rule_condition, 0.47619047619e0 AS prediction, 42 AS training_rows, 0.466666666667e0 AS training_share, 0.47619047619e0 AS training_rate
+  UNION ALL SELECT 2, 'active = true', 0.0833333333333e0, 48, 0.533333333333e0, 0.0833333333333e0
+  UNION ALL SELECT 3, 'active is unseen', 0.266666666667e0, 0, 0e0, NULL
 ),
 audit_rows AS (
   -- The rule that each row falls under now.
   SELECT
     CASE
-      WHEN t."active" = TRUE THEN 3
-      WHEN t."active" IS NULL OR t."active" = FALSE THEN CASE
-        WHEN CAST(EXTRACT(HOUR FROM CAST((t."paid" AT TIME ZONE 'Europe/Oslo') AS TIMESTAMP)) AS INTEGER) IS NULL THEN 4
-        WHEN CAST(EXTRACT(HOUR FROM CAST((t."paid" AT TIME ZONE 'Europe/Oslo') AS TIMESTAMP)) AS INTEGER) <= 0 THEN 1
-        ELSE 2
-      END
-      ELSE 5
+      WHEN t."active" = TRUE THEN 2
+      WHEN t."active" IS NULL OR t."active" = FALSE THEN 1
+      ELSE 3
     END AS rule_number,
     COLLATE(CAST(t."y" AS VARCHAR(65535)) || '|', 'case_sensitive') AS actual_class,
     CAST(DATE_TRUNC('day', (t."paid" AT TIME ZONE 'UTC')) AS DATE) AS audit_segment,

@@ -280,30 +280,119 @@ FROM (
 GROUP BY rule_number
 LIMIT 1000000;
 
+-- A holdout of counted rows
+
+SELECT *
+FROM shop.customers AS t
+WHERE (visits > 0)
+LIMIT 0;
+
+SELECT
+  COUNT(CASE WHEN CAST(t."visits" AS DOUBLE) BETWEEN 0 AND CAST('1000000000000000' AS DOUBLE) AND CAST(t."visits" AS DOUBLE) = FLOOR(CAST(t."visits" AS DOUBLE)) THEN NULL ELSE 1 END) AS oner_1,
+  SUM(CAST(t."visits" AS DOUBLE)) AS oner_2
+FROM shop.customers AS t
+WHERE (visits > 0);
+
+SELECT oner_label, SUM(oner_count) AS oner_rows
+FROM (
+SELECT COLLATE(CAST(t."y" AS VARCHAR), '') AS oner_label, CAST(t."visits" AS DOUBLE) AS oner_count
+FROM shop.customers AS t
+WHERE (visits > 0)
+  AND (COALESCE(CAST(t."visits" AS DOUBLE), 1) <> 0)
+) AS r
+GROUP BY oner_label
+LIMIT 1003;
+
+SELECT
+  s.level_0,
+  s.oner_label,
+  s.oner_fold,
+  SUM(s.oner_count) AS total_rows
+FROM (
+SELECT
+  r.oner_x0 AS level_0,
+  r.oner_fold AS oner_fold,
+  r.oner_piece_count AS oner_count,
+  r.oner_label AS oner_label
+FROM (
+SELECT c.*, CASE WHEN c.oner_piece < 16 THEN CASE WHEN ((CAST(c.oner_turn AS BIGINT) * 3000) % 10000) < 3000 THEN 1 ELSE 0 END ELSE c.oner_piece - 16 END AS oner_fold
+FROM (
+SELECT b.*, DENSE_RANK() OVER (ORDER BY
+  CASE WHEN b.oner_piece < 16 THEN 0 ELSE 1 END,
+  CASE WHEN b.oner_label IS NULL THEN 1 ELSE 0 END, b.oner_label,
+  b.oner_shuffled, b.oner_rank, b.oner_piece) AS oner_turn
+FROM (
+SELECT a.*, ((CAST((((207322366261019 + (CAST((CAST(a.oner_rank AS BIGINT) % 2147483647) AS BIGINT) * 48271)) + (CAST((CAST(a.oner_piece AS BIGINT) % 2147483647) AS BIGINT) * 39373)) % 2147483647) AS BIGINT) * ((((207322366261019 + (CAST((CAST(a.oner_rank AS BIGINT) % 2147483647) AS BIGINT) * 48271)) + (CAST((CAST(a.oner_piece AS BIGINT) % 2147483647) AS BIGINT) * 39373)) % 2147483647) + 1013904223)) % 2147483647) AS oner_shuffled
+FROM (
+SELECT z.*, p.piece AS oner_piece,
+  CASE
+    WHEN p.piece < z.oner_pieces THEN z.oner_size
+    ELSE FLOOR(((z.oner_count - z.oner_pieces * z.oner_size) * p.share_end + z.oner_offset) / 1048576)
+      - FLOOR(((z.oner_count - z.oner_pieces * z.oner_size) * p.share_start + z.oner_offset) / 1048576)
+  END AS oner_piece_count
+FROM (
+SELECT y.*, FLOOR(y.oner_count / (y.oner_size * y.oner_size) + 0.5) AS oner_pieces
+FROM (
+SELECT w.*, CEILING(SQRT(w.oner_count / 16)) AS oner_size, (((CAST(((207323469776264 + (CAST((CAST(w.oner_rank AS BIGINT) % 2147483647) AS BIGINT) * 48271)) % 2147483647) AS BIGINT) * (((207323469776264 + (CAST((CAST(w.oner_rank AS BIGINT) % 2147483647) AS BIGINT) * 48271)) % 2147483647) + 1013904223)) % 2147483647) % 1048576) AS oner_offset
+FROM (
+SELECT
+  CAST(t."active" AS INT) AS oner_x0,
+ROW_NUMBER() OVER (ORDER BY CAST(t."active" AS INT) NULLS FIRST, COLLATE(CAST(t."y" AS VARCHAR), '') NULLS FIRST, t."visits" NULLS FIRST) AS oner_rank,
+  CAST(t."visits" AS DOUBLE) AS oner_count,
+  COLLATE(CAST(t."y" AS VARCHAR), '') AS oner_label
+FROM shop.customers AS t
+WHERE (visits > 0)
+  AND (COALESCE(CAST(t."visits" AS DOUBLE), 1) <> 0)
+) AS w
+) AS y
+) AS z
+CROSS JOIN (SELECT * FROM (VALUES
+    (0, 0, 0),
+    (1, 0, 0),
+    (2, 0, 0),
+    (3, 0, 0),
+    (4, 0, 0),
+    (5, 0, 0),
+    (6, 0, 0),
+    (7, 0, 0),
+    (8, 0, 0),
+    (9, 0, 0),
+    (10, 0, 0),
+    (11, 0, 0),
+    (12, 0, 0),
+    (13, 0, 0),
+    (14, 0, 0),
+    (15, 0, 0),
+    (16, 0, 734003),
+    (17, 734003, 1048576)
+  ) AS v (piece, share_start, share_end)) AS p
+) AS a
+WHERE a.oner_piece_count > 0
+) AS b
+) AS c
+) AS r
+) AS s
+GROUP BY s.level_0, s.oner_label, s.oner_fold
+LIMIT 6025;
+
 -- The top rows
 
--- Scores: the rate of 'low' in 'y' from 'active', 'hour(paid)', by oner_sql.
--- Training AUC 0.808 on 90 rows.
+-- Scores: the rate of 'low' in 'y' from 'active', by oner_sql.
+-- Training AUC 0.750 on 90 rows.
 WITH oner_rules AS (
   -- Each rule's standing, from the highest rate or mean down, and its answers.
   SELECT * FROM (VALUES
-    (1, 1, CAST('0.75' AS DOUBLE), '(active = false or active is missing) and hour(paid at time zone \'Europe/Oslo\') <= 0'),
-    (2, 3, CAST('0.307692307692' AS DOUBLE), '(active = false or active is missing) and hour(paid at time zone \'Europe/Oslo\') > 0'),
-    (3, 5, CAST('0.0833333333333' AS DOUBLE), 'active = true'),
-    (4, 2, CAST('0.47619047619' AS DOUBLE), '(active = false or active is missing) and hour(paid at time zone \'Europe/Oslo\') is missing'),
-    (5, 4, CAST('0.266666666667' AS DOUBLE), 'active is unseen')
+    (1, 1, CAST('0.47619047619' AS DOUBLE), 'active = false or active is missing'),
+    (2, 3, CAST('0.0833333333333' AS DOUBLE), 'active = true'),
+    (3, 2, CAST('0.266666666667' AS DOUBLE), 'active is unseen')
   ) AS v (oner_leaf, oner_standing, oner_answer_1, oner_answer_2)
 ),
 oner_rows AS (
   SELECT
     CASE
-      WHEN t."active" = TRUE THEN 3
-      WHEN t."active" IS NULL OR t."active" = FALSE THEN CASE
-        WHEN HOUR(CAST(CAST(CONVERT_TIMEZONE('Europe/Oslo', t."paid") AS TIMESTAMP_NTZ) AS TIMESTAMP_NTZ)) IS NULL THEN 4
-        WHEN HOUR(CAST(CAST(CONVERT_TIMEZONE('Europe/Oslo', t."paid") AS TIMESTAMP_NTZ) AS TIMESTAMP_NTZ)) <= 0 THEN 1
-        ELSE 2
-      END
-      ELSE 5
+      WHEN t."active" = TRUE THEN 2
+      WHEN t."active" IS NULL OR t."active" = FALSE THEN 1
+      ELSE 3
     END AS oner_leaf,
     t."VISITS" AS oner_key,
     t.*
@@ -349,28 +438,22 @@ JOIN oner_rules ON oner_rules.oner_leaf = s.oner_leaf
 WHERE s.oner_listed = 1
 ORDER BY oner_rules.oner_standing, CASE WHEN s.oner_key IS NULL THEN 1 ELSE 0 END, s.oner_key, s.oner_leaf;
 
--- Scores: the rate of 'low' in 'y' from 'active', 'hour(paid)', by oner_sql.
--- Training AUC 0.808 on 90 rows.
+-- Scores: the rate of 'low' in 'y' from 'active', by oner_sql.
+-- Training AUC 0.750 on 90 rows.
 WITH oner_rules AS (
   -- Each rule's standing, from the highest rate or mean down, and its answers.
   SELECT * FROM (VALUES
-    (1, 1, CAST('0.75' AS DOUBLE), '(active = false or active is missing) and hour(paid at time zone \'Europe/Oslo\') <= 0'),
-    (2, 3, CAST('0.307692307692' AS DOUBLE), '(active = false or active is missing) and hour(paid at time zone \'Europe/Oslo\') > 0'),
-    (3, 5, CAST('0.0833333333333' AS DOUBLE), 'active = true'),
-    (4, 2, CAST('0.47619047619' AS DOUBLE), '(active = false or active is missing) and hour(paid at time zone \'Europe/Oslo\') is missing'),
-    (5, 4, CAST('0.266666666667' AS DOUBLE), 'active is unseen')
+    (1, 1, CAST('0.47619047619' AS DOUBLE), 'active = false or active is missing'),
+    (2, 3, CAST('0.0833333333333' AS DOUBLE), 'active = true'),
+    (3, 2, CAST('0.266666666667' AS DOUBLE), 'active is unseen')
   ) AS v (oner_leaf, oner_standing, oner_answer_1, oner_answer_2)
 ),
 oner_rows AS (
   SELECT
     CASE
-      WHEN t."active" = TRUE THEN 3
-      WHEN t."active" IS NULL OR t."active" = FALSE THEN CASE
-        WHEN HOUR(CAST(CAST(CONVERT_TIMEZONE('Europe/Oslo', t."paid") AS TIMESTAMP_NTZ) AS TIMESTAMP_NTZ)) IS NULL THEN 4
-        WHEN HOUR(CAST(CAST(CONVERT_TIMEZONE('Europe/Oslo', t."paid") AS TIMESTAMP_NTZ) AS TIMESTAMP_NTZ)) <= 0 THEN 1
-        ELSE 2
-      END
-      ELSE 5
+      WHEN t."active" = TRUE THEN 2
+      WHEN t."active" IS NULL OR t."active" = FALSE THEN 1
+      ELSE 3
     END AS oner_leaf,
     t."VISITS" AS oner_key,
     t."VISITS" AS oner_column_1
@@ -418,31 +501,25 @@ ORDER BY oner_rules.oner_standing, CASE WHEN s.oner_key IS NULL THEN 1 ELSE 0 EN
 
 -- An audit to take away
 
--- Audit: the rate of 'low' in 'y' from 'active', 'hour(paid)', by oner_sql.
--- Training AUC 0.808 on 90 rows.
+-- Audit: the rate of 'low' in 'y' from 'active', by oner_sql.
+-- Training AUC 0.750 on 90 rows.
 -- One row per rule: its rows, share and rate now, beside those in training.
 -- row_count counts all rows; rate is over the labelled ones.
 WITH audit_rules AS (
   -- Each rule, and how it did in training.
   SELECT * FROM (VALUES
-    (1, '(active = false or active is missing) and hour(paid at time zone \'Europe/Oslo\') <= 0', CAST('0.75' AS DOUBLE), 16, CAST('0.177777777778' AS DOUBLE), CAST('0.75' AS DOUBLE)),
-    (2, '(active = false or active is missing) and hour(paid at time zone \'Europe/Oslo\') > 0', CAST('0.307692307692' AS DOUBLE), 26, CAST('0.288888888889' AS DOUBLE), CAST('0.307692307692' AS DOUBLE)),
-    (3, 'active = true', CAST('0.0833333333333' AS DOUBLE), 48, CAST('0.533333333333' AS DOUBLE), CAST('0.0833333333333' AS DOUBLE)),
-    (4, '(active = false or active is missing) and hour(paid at time zone \'Europe/Oslo\') is missing', CAST('0.47619047619' AS DOUBLE), 0, CAST('0' AS DOUBLE), NULL),
-    (5, 'active is unseen', CAST('0.266666666667' AS DOUBLE), 0, CAST('0' AS DOUBLE), NULL)
+    (1, 'active = false or active is missing', CAST('0.47619047619' AS DOUBLE), 42, CAST('0.466666666667' AS DOUBLE), CAST('0.47619047619' AS DOUBLE)),
+    (2, 'active = true', CAST('0.0833333333333' AS DOUBLE), 48, CAST('0.533333333333' AS DOUBLE), CAST('0.0833333333333' AS DOUBLE)),
+    (3, 'active is unseen', CAST('0.266666666667' AS DOUBLE), 0, CAST('0' AS DOUBLE), NULL)
   ) AS v (rule_number, rule_condition, prediction, training_rows, training_share, training_rate)
 ),
 audit_rows AS (
   -- The rule that each row falls under now.
   SELECT
     CASE
-      WHEN t."active" = TRUE THEN 3
-      WHEN t."active" IS NULL OR t."active" = FALSE THEN CASE
-        WHEN HOUR(CAST(CAST(CONVERT_TIMEZONE('Europe/Oslo', t."paid") AS TIMESTAMP_NTZ) AS TIMESTAMP_NTZ)) IS NULL THEN 4
-        WHEN HOUR(CAST(CAST(CONVERT_TIMEZONE('Europe/Oslo', t."paid") AS TIMESTAMP_NTZ) AS TIMESTAMP_NTZ)) <= 0 THEN 1
-        ELSE 2
-      END
-      ELSE 5
+      WHEN t."active" = TRUE THEN 2
+      WHEN t."active" IS NULL OR t."active" = FALSE THEN 1
+      ELSE 3
     END AS rule_number,
     COLLATE(CAST(t."y" AS VARCHAR), '') AS actual_class,
     CAST(DATE_TRUNC('day', CAST(CONVERT_TIMEZONE('UTC', t."PAID") AS TIMESTAMP_NTZ)) AS DATE) AS audit_segment,
