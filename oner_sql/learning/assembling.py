@@ -36,11 +36,9 @@ def pruned_tree(training: TrainingSet, root: GrowingNode, depth: int) -> Learned
         return LearnedTree(replace(tree, per=True), held_out)
     subtree = pruning.best_subtree(root, depth)
     learned = _assembled(training, root, subtree)
-    if (
-        root.splitter.may_drop_rules
-        and learned.tree.beats_baseline
-        and pruning.is_thin(subtree, root.criterion)
-    ):
+    # Rules for classes keep OneR's penalties, and it is their claim that allows for noise.
+    may_be_pruned = training.predictor_type.predicts_numbers
+    if may_be_pruned and learned.tree.beats_baseline and pruning.is_thin(subtree, root.criterion):
         return _assembled(training, root, pruning.pruned_until_sound(root, depth))
     return learned
 

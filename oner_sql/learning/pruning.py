@@ -60,14 +60,12 @@ def is_thin(subtree: Subtree, criterion: Criterion) -> bool:
     extra_rules = subtree.rules - 1
     if extra_rules < 2:
         return False
-    likelihood, splits = criterion.likelihood, list(subtree.splits())
-    gain = sum(likelihood.gain_of_groups(likelihood.statistics(each.groups)) for each in splits)
-    if gain > _AMPLE_SHARE_OF_LOSS * likelihood.loss:
-        return False
-    if gain < likelihood.gain_of_noise * extra_rules:
-        return True
-    # Groups may differ beyond doubt, and yet get hardly more rows right.
-    return sum(split.gain for split in splits) < criterion.penalty * (extra_rules - 1)
+    likelihood = criterion.likelihood
+    by_split = (likelihood.statistics(split.groups) for split in subtree.splits())
+    gain = sum(map(likelihood.gain_of_groups, by_split))
+    return gain < min(
+        likelihood.gain_of_noise * extra_rules, _AMPLE_SHARE_OF_LOSS * likelihood.loss
+    )
 
 
 def best_subtree(root: GrowingNode, depth: int, surcharge: float = 0.0) -> Subtree:

@@ -15,8 +15,10 @@ from oner_sql.schema.ordinals import Array
 USEFUL_ERROR_REDUCTION = 0.05
 # Below this ratio of the commonest class to the rarest, accuracy is a fair measure.
 _UNEVEN_RATIO = 1.5
-# The search that found a rule is taken to have flattered its gain by this many standard errors.
-_FLATTERY = 1.5
+# The search that found a rule is taken to have flattered its gain by this many standard errors,
+# or by the second number if it went through the columns again below the first split.
+FLATTERY_OF_ONE_SPLIT = 1.5
+FLATTERY_OF_A_TREE = 2.0
 
 
 def p_values_by_depth(root: Node) -> list[float]:
@@ -47,7 +49,12 @@ def are_uneven(weight_by_class: Array) -> bool:
 
 
 def beats_majority(
-    counts: Array, weights: Array, class_weights: Array, predicted: Array, design_effect: float
+    counts: Array,
+    weights: Array,
+    class_weights: Array,
+    predicted: Array,
+    design_effect: float,
+    flattery: float,
 ) -> bool:
     """Return whether predicted classes beat the heaviest class by a useful margin.
 
@@ -66,7 +73,7 @@ def beats_majority(
     by_rule = variances[won] + variances[lost]
     baseline = weights[:, majority].sum() / weights.sum()
     reduction = contingency.error_reduction(baseline + gain / weights.sum(), baseline)
-    is_sure = gain - _FLATTERY * np.sqrt(by_rule).sum() >= math.sqrt(by_rule.sum())
+    is_sure = gain - flattery * np.sqrt(by_rule).sum() >= math.sqrt(by_rule.sum())
     return bool(reduction >= USEFUL_ERROR_REDUCTION and is_sure)
 
 

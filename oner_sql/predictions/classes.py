@@ -87,8 +87,10 @@ class ClassPredictor(ClassTargetPredictor):
     @property
     def is_useful(self) -> bool:
         class_weights = np.array(self.class_weights or 1.0)
+        is_tree = len(self.partition.features) > 1
+        flattery = claims.FLATTERY_OF_A_TREE if is_tree else claims.FLATTERY_OF_ONE_SPLIT
         return claims.beats_majority(
-            self.counts, self.weights, class_weights, self._likeliest, self.design_effect
+            self.counts, self.weights, class_weights, self._likeliest, self.design_effect, flattery
         )
 
     @property

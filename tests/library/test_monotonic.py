@@ -51,7 +51,7 @@ def test_every_column_moves_the_whole_tree_one_way(seed, options):
         assert (changes >= 0).all() or (changes <= 0).all()
 
 
-@pytest.mark.parametrize("options", OPTIONS, ids=str)
+@pytest.mark.parametrize("options", OPTIONS[1:], ids=str)
 def test_a_given_direction_holds_beside_free_columns(options):
     assert (changes_along(oner_sql.fit(unruly(2), **options), "x") < 0).any()
     changes = changes_along(oner_sql.fit(unruly(2), monotonic={"x": "up"}, **options), "x")

@@ -107,15 +107,10 @@ class Splitter:
 
     def for_fewer_rules(self, rules: int) -> Sequence["Splitter"]:
         """Return splitters for smaller splits than one with so many rules, if pruning needs any."""
-        if self.max_rules is None or not self.may_drop_rules:
+        if self.max_rules is None:
             return ()
         largest = min(rules - 1, _LARGEST_SMALLER_SPLIT)
         return [replace(self, max_rules=size) for size in range(2, largest + 1)]
-
-    @property
-    def may_drop_rules(self) -> bool:
-        """Whether a model may have fewer rules than its best split has."""
-        return True
 
     @property
     def is_unlimited_oner(self) -> bool:

@@ -1,6 +1,7 @@
 """The splitters whose split stands alone: as OneR's rules, or as one column's bins."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -38,10 +39,6 @@ class OneRSplitter(Splitter):
     @property
     def is_unlimited_oner(self) -> bool:
         return self.max_rules is None
-
-    @property
-    def may_drop_rules(self) -> bool:
-        return not self.criterion.scores_accuracy  # OneR's own rules are what they are
 
     def check_given_cuts(self, candidate: Candidate) -> None:
         column = candidate.column
@@ -148,9 +145,8 @@ class PublishedSplitter(OneRSplitter):
         assert isinstance(method, PublishedMethod)
         return method
 
-    @property
-    def may_drop_rules(self) -> bool:
-        return False
+    def for_fewer_rules(self, rules: int) -> Sequence[Splitter]:
+        return ()  # its cuts are the method's
 
     @property
     def refinement_rounds(self) -> int:
