@@ -41,7 +41,7 @@ class Entries(Struct, frozen=True):
             self.slot[positions],
             self.fold[positions],
             self.label[positions],
-            self.statistics[:, positions],
+            self.statistics.take(positions, axis=1),
             self.sums_type,
             self.class_count,
         )

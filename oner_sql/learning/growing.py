@@ -169,7 +169,10 @@ def _numbering_tree(
     needs_fallbacks = node.splitter.held_out is not None
     branches = []
     numbers = []
-    for branch in node.branches(node.inner_split):
+    in_order = node.branches(node.inner_split)
+    if isinstance(node.inner_split.grouping, LevelGrouping):  # the last one's levels need no test
+        in_order.sort(key=lambda branch: sum(len(test.compared_values()) for test in branch.tests))
+    for branch in in_order:
         if branch.is_rule or needs_fallbacks:
             below, numbers_below = _numbering_tree(node.children.get(branch.group), positions)
             branches.append(Branch(branch.tests, below))

@@ -13,7 +13,6 @@ from oner_sql.counting import identifiers
 from oner_sql.counting.node_counts import NodeCounts
 from oner_sql.metrics.sums import Sums
 from oner_sql.schema.columns import Column, Kind
-from oner_sql.splitting.histogram import Histogram
 
 # A column can show repeats if it has this many values.
 _LEAST_VALUES = 30
@@ -41,8 +40,7 @@ class Repeats:
         """The rows that count as one under any column, as each entity's rows share a target."""
         copies = [1.0]
         for column, (counts,) in self.root.by_column.items():
-            may_repeat = _LEAST_VALUES <= len(counts.low) < self.root.counter.size
-            if counts.ordered and may_repeat and self._decides_the_target(column):
+            if counts.ordered and self._may_show(column) and self._decides_the_target(column):
                 copies.append(self._shown_by(column))
         return max(copies)
 
@@ -66,24 +64,26 @@ class Repeats:
         return not counts.pooled.any() and counts.histogram().cells.groups_are_pure()
 
     def _shown_by(self, column: Column) -> float:
-        if self.row_weight is None or column not in self.root.by_column:
+        if self.row_weight is None or not self._may_show(column):
             return 1.0
         if column not in self._by_column:
-            histogram = self.root.at((column, 0)).histogram()
-            found = _dispersion(histogram.cells, self.row_weight) if _may_show(histogram) else 1.0
+            found = _dispersion(self.root.at((column, 0)).histogram().cells, self.row_weight)
             is_clear = found >= _LEAST_DISPERSION
             self._by_column[column] = float(f"{found:.{_DIGITS}g}") if is_clear else 1.0
         return self._by_column[column]
 
-
-def _may_show(histogram: Histogram) -> bool:
-    """Return whether a column's values could be those of entities, and are no mere codes."""
-    column, values = histogram.column, len(histogram.low)
-    if values < _LEAST_VALUES:
-        return False
-    if identifiers.is_named_like_a_key(column) or histogram.rows.sum() <= _FEW_COPIES * values:
-        return True
-    return histogram.ordered and (column.kind is Kind.FLOAT or values >= _MOST_CODES)
+    def _may_show(self, column: Column) -> bool:
+        """Return whether a column's values repeat as entities would, and are no mere codes."""
+        if column not in self.root.by_column:
+            return False
+        counts = self.root.at((column, 0))
+        values = len(counts.low)
+        rows_per_value = self.root.counter.size / max(values, 1)
+        if values < _LEAST_VALUES or rows_per_value < _LEAST_DISPERSION:
+            return False
+        if identifiers.is_named_like_a_key(column) or rows_per_value <= _FEW_COPIES:
+            return True
+        return counts.ordered and (column.kind is Kind.FLOAT or values >= _MOST_CODES)
 
 
 def _dispersion(cells: Sums, row_weight: float) -> float:

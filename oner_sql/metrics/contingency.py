@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oner_sql.metrics.arrays import sum_of_last_axis
 from oner_sql.metrics.tolerances import TINY
 from oner_sql.rules.stats import tidy
 from oner_sql.schema.ordinals import Array
@@ -94,4 +95,4 @@ def n_log_n(n: Array) -> Array:
 
 def total_entropy(weights: Array) -> Array:
     """Return the entropy in nats of the classes on the last axis, times their total weight."""
-    return np.asarray(n_log_n(weights.sum(axis=-1)) - n_log_n(weights).sum(axis=-1))
+    return np.asarray(n_log_n(sum_of_last_axis(weights)) - sum_of_last_axis(n_log_n(weights)))

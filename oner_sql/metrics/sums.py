@@ -10,6 +10,7 @@ import numpy as np
 from msgspec import structs
 
 from oner_sql.metrics.arithmetic import Formula
+from oner_sql.metrics.arrays import sum_of_last_axis
 from oner_sql.metrics.tolerances import TINY
 from oner_sql.rules.stats import ClassCounts, Moments, Stats, tidy
 from oner_sql.schema.ordinals import Array
@@ -30,7 +31,7 @@ _SQUARES_LEFT = 1e-9
 def against_rest(by_class: Array, position: int) -> Array:
     """Return the last axis as two classes: all the others, and then the one at that position."""
     own = by_class[..., position]
-    return np.stack([np.maximum(by_class.sum(axis=-1) - own, 0), own], axis=-1)
+    return np.stack([np.maximum(sum_of_last_axis(by_class) - own, 0), own], axis=-1)
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -94,6 +95,8 @@ class Sums(ABC):
         return len(self.array)
 
     def __getitem__(self, groups: Any) -> Self:
+        if isinstance(groups, np.ndarray) and groups.dtype == bool:  # the same, but much quicker
+            return type(self)(self.array.compress(groups, axis=0))
         return type(self)(self.array[groups])
 
     def __add__(self, other: Self) -> Self:
@@ -104,6 +107,8 @@ class Sums(ABC):
 
     def total(self, axis: int | tuple[int, ...] = 0) -> Self:
         """Return the sums with the groups along an axis added together."""
+        if axis == 0:  # the same, but much quicker over many groups
+            return type(self)(np.einsum("i...->...", self.array))
         return type(self)(self.array.sum(axis=axis))
 
     def with_array(self, array: Array) -> Self:
@@ -133,12 +138,12 @@ class Sums(ABC):
     @property
     def rows(self) -> Array:
         """The rows of each group."""
-        return np.asarray(self.rows_by_class.sum(axis=-1))
+        return sum_of_last_axis(self.rows_by_class)
 
     @property
     def weight(self) -> Array:
         """The weight of each group."""
-        return np.asarray(self.weight_by_class.sum(axis=-1))
+        return sum_of_last_axis(self.weight_by_class)
 
     @abstractmethod
     def to_stats(self, centre: float) -> Stats:
@@ -203,7 +208,7 @@ class ClassSums(Sums):
 
     @property
     def squared_errors(self) -> Array:
-        explained = (self.weight_by_class**2).sum(axis=-1) / np.maximum(self.weight, TINY)
+        explained = sum_of_last_axis(self.weight_by_class**2) / np.maximum(self.weight, TINY)
         return np.asarray(self.weight - explained)
 
     def groups_are_pure(self) -> bool:
@@ -285,11 +290,19 @@ class MomentSums(Sums):
         changed.deviations[...] = totals[..., 0]
         return changed
 
+    @property
+    def has_zeros(self) -> bool:
+        """Whether any row's target is known to be zero."""
+        return bool(self._term("zeros").any())
+
     def by_zero(self) -> ClassSums:
         """Return the sums of two classes: the rows whose target is not zero, and the others."""
         zero_share = np.clip(self._term("zeros") / np.maximum(self.weight, TINY), 0, 1)
-        shares = np.stack([1 - zero_share, zero_share], axis=-1)
-        return ClassSums(self.array[..., [0, -1], :] * shares[..., None, :])
+        by_class = np.empty((len(self), 2, 2))
+        for position, total in enumerate((self.rows, self.weight)):
+            by_class[:, position, 1] = total * zero_share
+            by_class[:, position, 0] = total - by_class[:, position, 1]
+        return ClassSums(by_class)
 
     def groups_are_pure(self) -> bool:
         return bool(self.squared_errors.sum() <= _SQUARES_LEFT * self.squares.sum())

@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from oner_sql.metrics.arrays import pairs_in_order
 from oner_sql.schema.ordinals import Array
 from oner_sql.splitting.histogram import even_starts, sum_runs
 
@@ -105,22 +106,26 @@ class RunSearch:
         if not starts:
             return self.scorer.net(0.0, 0)
         edges = np.array([0, *starts, len(self.rows)])
-        apart = self._run_scores(edges[:-1], edges[1:]).sum()
+        apart = self._scores_between(edges[:-1], edges[1:]).sum()
         together = self.scorer.score(self.statistics.sum(axis=0))
         return self.scorer.net(float(apart - together), len(starts))
 
     @cached_property
-    def _statistics_before(self) -> Array:
-        return _running_totals(self.statistics)
+    def _before(self) -> Array:
+        """The rows and then each statistic, by the cell that they are the total before.
 
-    @cached_property
-    def _rows_before(self) -> Array:
-        return _running_totals(self.rows)
+        The cells are on the last axis, so that each statistic of many runs lies together.
+        """
+        by_cell = np.vstack([self.rows, self.statistics.T])
+        return np.hstack([np.zeros((len(by_cell), 1)), np.cumsum(by_cell, axis=1)])
 
-    def _run_scores(self, first: Array | slice | int, end: Array | slice | int) -> Array:
-        """Return the score of each run from `first` up to `end`, or -inf if it is not allowed."""
-        statistics = self._statistics_before[end] - self._statistics_before[first]
-        rows = self._rows_before[end] - self._rows_before[first]
+    def _scores_between(self, firsts: Array, ends: Array) -> Array:
+        """Return the score of each run from a cell in `firsts` up to one in `ends`."""
+        return self._run_scores(self._before.take(ends, axis=1) - self._before.take(firsts, axis=1))
+
+    def _run_scores(self, totals: Array) -> Array:
+        """Return the score of each run, or -inf if it is not allowed. `totals` is as `_before`."""
+        rows, statistics = totals[0], totals[1:].T
         limits, scores = self.limits, self.scorer.score(statistics)
         if limits.ample_rows:
             scores = np.where(rows < limits.ample_rows, scores - limits.small_group_charge, scores)
@@ -139,15 +144,16 @@ class RunSearch:
 
     def _best_start_between(self, first: int, end: int) -> int | None:
         """Return the start that best cuts one run in two, or None if the limits allow none."""
-        starts = slice(first + 1, end)
-        scores = self._run_scores(first, starts) + self._run_scores(starts, end)
+        at_starts = self._before[:, first + 1 : end]
+        below = self._run_scores(at_starts - self._before[:, [first]])
+        scores = below + self._run_scores(self._before[:, [end]] - at_starts)
         if not np.isfinite(scores).any():
             return None
         return first + 1 + int(scores.argmax())
 
     def _block_edges(self, hints: Sequence[int]) -> Array:
         """Return the starts that are tried first, with 0 and the number of cells."""
-        rows_before = self._rows_before
+        rows_before = self._before[0]
         tail_rows = rows_before[-1] / _BLOCKS / 2.0 ** np.arange(1, _TAIL_HALVINGS + 1)
         edges = [
             np.array([0, len(self.rows)]),
@@ -169,10 +175,10 @@ class RunSearch:
 
     def _best_at_edges(self, edges: Array) -> list[int]:
         """Return the best starts among the edges, by dynamic programming on the number of cuts."""
-        first, end = np.triu_indices(len(edges), 1)
+        first, end = pairs_in_order(len(edges))
         run_scores = np.full((len(edges), len(edges)), -np.inf)
-        run_scores[end, first] = self._run_scores(edges[first], edges[end])
-        uncut_score = float(self.scorer.score(self._statistics_before[edges[-1]]))
+        run_scores[end, first] = self._scores_between(edges[first], edges[end])
+        uncut_score = float(self.scorer.score(self._before[1:, edges[-1]]))
 
         # For each edge: the best score of the cells before it, with the number of cuts so far.
         best_scores = run_scores[:, 0]
@@ -197,8 +203,3 @@ class RunSearch:
             edge = int(last_start[edge])
             starts.append(int(edges[edge]))
         return starts[::-1]
-
-
-def _running_totals(by_cell: Array) -> Array:
-    """Return the total of the cells before each cell, and then that of them all."""
-    return np.concatenate([np.zeros((1, *by_cell.shape[1:])), np.cumsum(by_cell, axis=0)])

@@ -98,7 +98,8 @@ class ClassLeakChecks(LeakChecks):
     def _searched_values(self, histogram: Histogram, totals: Sums, label: int) -> Iterator[_Values]:
         """Yield the values that best match a class, and the pure ones that hold most of it."""
         slack, sizes = self.strictness.slack, against_rest(totals.weight_by_class, label)
-        strays, hits = against_rest(histogram.sums.weight_by_class, label).T
+        hits = histogram.sums.weight_by_class[:, label]
+        strays = histogram.sums.weight - hits
 
         def best_by(worth: Array) -> _Values:
             is_chosen, log_choices = _slots_of_most_worth(histogram, worth)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from oner_sql.metrics.arrays import pairs_in_order
 from oner_sql.metrics.measures import r_squared
 from oner_sql.metrics.sums import MomentSums
 from oner_sql.schema.ordinals import Array
@@ -41,6 +42,8 @@ class NumberLeakChecks(LeakChecks):
         # A heavy tail hides a copy from that check, but not from the ranks.
         if histogram.ordered and self._has_the_same_order(histogram):
             return NEAR_PERFECT
+        if not sums.has_zeros:
+            return None
         of_zeros = ClassLeakChecks(self.strictness).reason(replace(histogram, sums=sums.by_zero()))
         return of_zeros if of_zeros in (None, BY_PRESENCE) else _BY_ZEROS
 
@@ -99,7 +102,7 @@ def _rank_correlation(runs: MomentSums, is_one_value: Array) -> float:
     variances = np.maximum(runs.squared_errors / weights, 0)
     variances[variances <= rounding] = 0
 
-    earlier, later = np.triu_indices(len(runs), 1)
+    earlier, later = pairs_in_order(len(runs))
     rises = means[later] - means[earlier]
     spreads = np.sqrt(variances[later] + variances[earlier])
     is_tie = (spreads == 0) & (rises**2 <= rounding[later])
