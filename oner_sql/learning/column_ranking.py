@@ -27,7 +27,9 @@ def rank_columns(training: TrainingSet) -> Ranking:
     search, choice = search_bins(training, for_ranking=True)
     lines = ranking_lines.for_bins(training, search, choice)
     used = [
-        (s.column, bool(line.beyond_chance)) for s, line in zip(choice.ranking, lines, strict=True)
+        (split.column, bool(line.beyond_chance))
+        for split, line in zip(choice.ranking, lines, strict=True)
+        if split.rules > 1
     ]
     notes = (*remarks.on_the_data(training), *remarks.repeated_rows_under(training, used))
     lines.sort(key=lambda line: -line.strength)

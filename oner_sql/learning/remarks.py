@@ -130,12 +130,13 @@ def _shown(value: str) -> str:
 
 def repeated_rows(training: TrainingSet, trees: Iterable[Tree]) -> list[str]:
     """Return a note that suggests a key, if the trees may have learned entities by heart."""
-    used = [(each, tree.is_significant) for tree in trees for each in tree.partition.features]
+    with_rules = (tree for tree in trees if tree.partition.rule_count > 1)
+    used = [(each, tree.is_significant) for tree in with_rules for each in tree.partition.features]
     return repeated_rows_under(training, used)
 
 
 def repeated_rows_under(training: TrainingSet, used: Iterable[tuple[Column, bool]]) -> list[str]:
-    """Return the same note for some columns, each given with whether it is beyond chance."""
+    """Return the same note for columns that were split, each with whether that is beyond chance."""
     if training.roles.fold_column is not None:  # the user has said which rows belong together
         return []
     repeats = training.repeats

@@ -22,6 +22,8 @@ _MOST_CODES = 100
 _FEW_COPIES = 10
 # A smaller dispersion may be chance.
 _LEAST_DISPERSION = 1.5
+# So many of the largest differences between neighbours are left out, as they may be real steps.
+_REAL_STEPS = 4
 # A dispersion is rounded, so that every engine gives the same one.
 _DIGITS = 3
 
@@ -98,4 +100,5 @@ def _dispersion(cells: Sums, row_weight: float) -> float:
     overall = cells.total()
     own_variance = float(((between + pairs.squared_errors) / pairs.weight).mean())
     variance = max(own_variance, float(overall.squared_errors / overall.weight))
-    return float(between.mean()) / (variance * row_weight) if variance > 0 else 1.0
+    scatter = float(np.sort(between)[:-_REAL_STEPS].mean())
+    return scatter / (variance * row_weight) if variance > 0 else 1.0

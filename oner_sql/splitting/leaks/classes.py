@@ -26,7 +26,7 @@ _STRAYS = 0.01
 # Pure values need these rows, and this share of their class. An interval needs the larger share, as
 # the far end of any strong column is pure.
 _LEAST_ROWS = 20
-_LEAST_SHARE = 0.1
+_LEAST_SHARE = 0.05
 _LEAST_SHARE_OF_AN_INTERVAL = 0.2
 # A class is common above this many times the mean class, and rare up to the second.
 _COMMON_CLASS = 1.2
