@@ -15,9 +15,10 @@ from oner_sql.schema.columns import Column, Kind
 # Notes on lookalikes stay short: they describe this many columns, with this many values each.
 _COLUMNS_DESCRIBED = 5
 _LOOKALIKES_SHOWN = 3
-# A row is remarked on if it has this share of the squared error, in a table of this many rows.
-_DOMINANT_SHARE = 1 / 3
-_LEAST_ROWS_TO_DOMINATE = 30
+# A row is remarked on if it has this share of the squared error, and is so many standard deviations
+# from the mean.
+_DOMINANT_SHARE = 0.1
+_DEVIATIONS_TO_DOMINATE = 5
 
 
 def skipped_columns(training: TrainingSet, choices: Sequence[Choice]) -> dict[str, str]:
@@ -41,25 +42,22 @@ def on_the_data(training: TrainingSet) -> list[str]:
 
 def _dominant_row(training: TrainingSet) -> list[str]:
     """Return a note if the most extreme value of a numeric target outweighs many of the others."""
+    if training.predictor_type.has_classes or training.roles.weight is not None:
+        return []  # that row's weight is not known
     totals = training.totals.total()
-    if training.predictor_type.has_classes or totals.rows < _LEAST_ROWS_TO_DOMINATE:
-        return []
+    rows, squared_errors = float(totals.rows), float(totals.squared_errors)
     low, high, centre = training.target_rows.target_range
-    mean = centre + float(totals.target_totals[0] / totals.weight)
+    mean = centre + float(totals.target_totals[0]) / rows
     extreme = max(low, high, key=lambda end: abs(end - mean))
-    # Its own weight is not known, so it is taken to have the mean one.
-    own_squares = (extreme - mean) ** 2 * training.target_rows.scale.mean
-    if not _DOMINANT_SHARE * totals.squared_errors <= own_squares <= totals.squared_errors * 1.001:
+    share = min((extreme - mean) ** 2 / squared_errors, 1) if squared_errors > 0 else 0
+    if share < max(_DOMINANT_SHARE, _DEVIATIONS_TO_DOMINATE**2 / rows):
         return []
-    name = training.target.column.name
-    held = (
-        f"{percent(min(own_squares / float(totals.squared_errors), 1))} of the variance of {name}"
-    )
-    if low >= 0 and extreme == high:
-        held = f"{percent(high / mean / float(totals.rows))} of the total of {name}"
+    held = f"{percent(share)} of the variance"
+    if low >= 0 and extreme >= _DOMINANT_SHARE * mean * rows:
+        held = f"{percent(extreme / mean / rows)} of the total"
     return [
-        f"One row holds {held}, so it can hide what the others show. If it is a mistake, leave it "
-        "out with --where."
+        f"One row holds {held} of {training.target.column.name}, so it and any like it can hide "
+        "what the others show. If they are mistakes, leave them out with --where."
     ]
 
 

@@ -116,6 +116,7 @@ class Screen:
             splitter,
             criterion=replace(criterion, root_sums=totals, node_sums=totals, scale=scale),
             min_rows=splitter.least_rows * sampled_share,
+            ample_rows=splitter.ample_rows * sampled_share,
         )
         return in_sample.best_split(histogram)
 

@@ -34,8 +34,7 @@ def prices():
 
 @pytest.mark.parametrize("options", [{}, {"depth": 3}, {"min_share": 0.02}], ids=str)
 def test_one_vast_price_gets_no_rule_and_is_pointed_out(options):
-    table = prices() if "min_share" not in options else prices().drop_columns("x2")
-    model = oner_sql.fit(table, objective="mean", **options)
+    model = oner_sql.fit(prices(), objective="mean", **options)
     assert max(rule.mean for rule in model.rules) < 25_000
     assert (model.beats_baseline, model.leaks) == (False, {})
     assert "One row holds 99.0% of the total of price" in str(model)
@@ -46,6 +45,13 @@ def test_one_vast_price_lifts_no_column_in_rank():
     assert all(each.r2 < 0.01 and not each.beyond_chance for each in ranking)
     assert "One row holds" in str(ranking)
     assert "One row" not in str(oner_sql.rank(prices(), where="price < 1000"))
+
+
+def test_a_code_that_stands_for_no_amount_is_pointed_out():
+    rng = np.random.default_rng(0)
+    y = np.where(np.arange(3000) < 6, 99_999, rng.normal(100, 10, 3000))
+    model = oner_sql.fit(pa.table({"x": rng.random(3000), "y": y}), objective="mean")
+    assert "and any like it can hide" in str(model)
 
 
 def test_a_min_share_of_zero_lets_one_row_make_a_rule():
@@ -65,6 +71,17 @@ def test_400_of_200_000_rows_that_really_differ_get_their_rule(shape):
     model = oner_sql.fit(pa.table({"x": column, "y": y}), objective="mean", categorical=categorical)
     assert min(rule.rows for rule in model.rules) == pytest.approx(400, abs=10)
     assert (len(model.rules), model.beats_baseline) == (2, True)
+
+
+@pytest.mark.parametrize("rows", [12, 29])
+def test_a_few_dozen_rows_that_are_all_far_apart_get_their_rule(rows):
+    rng = np.random.default_rng(0)
+    differs = np.arange(5000) < rows
+    plan = np.where(differs, "enterprise", rng.choice(["a", "b", "c"], 5000))
+    table = pa.table({"plan": plan, "y": rng.lognormal(3, 0.4, 5000) * np.where(differs, 50, 1)})
+    model = oner_sql.fit(table, objective="mean")
+    assert (min(rule.rows for rule in model.rules), model.beats_baseline) == (rows, True)
+    assert oner_sql.rank(table)[0].r2 == pytest.approx(model.training.r2, abs=0.01)
 
 
 @pytest.mark.parametrize("rows", [24, 39])

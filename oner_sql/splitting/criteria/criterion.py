@@ -156,6 +156,11 @@ class Criterion(ABC):
         """The fewest rows that a rule may rest on, unless the user says otherwise."""
         return 0.0
 
+    @property
+    def ample_rows(self) -> float:
+        """The rows below which a rule needs stronger evidence, unless the user says otherwise."""
+        return 0.0
+
     def net(self, gain: float, extra_rules: int) -> float:
         """Return a gain less the penalty for so many rules beyond the first."""
         return gain - self.penalty * extra_rules

@@ -31,7 +31,9 @@ _LEAST_LOSS_LEFT = 1e-7
 _LARGEST_EXPONENT = 50
 # The loss keeps this many significant digits, so that the engine's order of adding is forgotten.
 _LOSS_DIGITS = 7
-# A rule needs half the square root of the table's rows, but never more than this many.
+# A rule needs the first number of rows, and stronger evidence below the second. In a small table,
+# neither is more than half the square root of its rows.
+_LEAST_ROWS = 10
 _AMPLE_ROWS = 30
 # The penalty for a rule covers a variance of up to this many times the node's.
 _USUAL_VARIANCE = 2
@@ -137,11 +139,19 @@ class SquaredError(Likelihood):
 
     @cached_property
     def least_rows(self) -> float:
+        return self._rows_for(_LEAST_ROWS)
+
+    @cached_property
+    def ample_rows(self) -> float:
+        return self._rows_for(_AMPLE_ROWS)
+
+    def _rows_for(self, observations: int) -> float:
+        """Return the rows that make so many observations, or fewer in a small table."""
         if not self.doubts_few_rows:
             return 0.0
         rows_per_unit = self.scale.rows_per_unit
-        observations = float(self.root_sums.rows) / rows_per_unit
-        return math.ceil(min(math.sqrt(observations) / 2, _AMPLE_ROWS) * rows_per_unit)
+        in_table = float(self.root_sums.rows) / rows_per_unit
+        return math.ceil(min(math.sqrt(in_table) / 2, observations) * rows_per_unit)
 
     def trusting_few_rows(self) -> Self:
         return replace(self, doubts_few_rows=False)

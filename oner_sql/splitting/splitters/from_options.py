@@ -38,10 +38,10 @@ def splitter_for_rules(
     else:
         sort = PublishedSplitter
     most = max_rules(type(criterion), options)
-    min_rows = None if options.min_share is None else _rows_in(options.min_share, criterion)
-    return sort(
-        _as_asked(criterion, options), options, constraints, most, min_rows, held_out=held_out
-    )
+    splitter = sort(_as_asked(criterion, options), options, constraints, most, held_out=held_out)
+    if options.min_share is None:
+        return replace(splitter, ample_rows=criterion.ample_rows)
+    return replace(splitter, min_rows=_rows_in(options.min_share, criterion))
 
 
 def splitter_for_bins(
@@ -61,7 +61,8 @@ def splitter_for_bins(
     share = _DEFAULT_SHARE_OF_A_BIN if options.min_share is None else options.min_share
     rows = _rows_in(share, criterion)
     if options.min_share is None or for_ranking:
-        return BinSplitter(criterion, options, constraints, most, ample_rows=rows)
+        ample_rows = max(rows, criterion.ample_rows)
+        return BinSplitter(criterion, options, constraints, most, ample_rows=ample_rows)
     return BinSplitter(criterion, options, constraints, most, min_rows=rows)
 
 

@@ -1,5 +1,6 @@
 """The search for a column's best split, in the steps that each sort of splitter may change."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import ClassVar, TypeVar
@@ -29,6 +30,10 @@ _REFINEMENT_ROUNDS = 3
 # Where rules are rationed, a split is also tried at each smaller size up to this. Each size takes a
 # search of its own, so this allows at most ten more in a node.
 _LARGEST_SMALLER_SPLIT = 11
+# A group of less than an ample size must gain this many nats more than the logarithm of its
+# column's values, and this share of the loss besides.
+_NATS_FOR_A_SMALL_GROUP = 6
+_LOSS_FOR_A_SMALL_GROUP = 0.0002
 # A prediction that is on the end of its range must pass in spite of this share of rounding.
 _PREDICTION_ROUNDING = 1e-13
 
@@ -51,6 +56,8 @@ class Splitter:
     max_rules: int | None = None
     # The fewest rows that an interval or a set of levels may have. None leaves it to the criterion.
     min_rows: float | None = None
+    # One with fewer rows than this is made only for evidence that is beyond chance, and matters.
+    ample_rows: float = 0
     # Whose histograms it is to be given: the node's position among those that are counted
     # together, and the fold whose rows are left out.
     node_position: int = 0
@@ -188,10 +195,9 @@ class Splitter:
 
     def _has_rows_enough(self, candidate: Candidate) -> bool:
         """Return whether every group is large enough. The user's limit spares missing values."""
-        if self.min_rows is None:
-            rows = candidate.groups[candidate.specials :].rows
-        else:
-            rows = candidate.ordinary_groups.rows
+        rows, missing_rows = candidate.ordinary_groups.rows, candidate.groups[MISSING].rows
+        if 0 < missing_rows < min(self.criterion.least_rows, self.least_rows):
+            return False
         return bool((rows[rows > 0] >= self.least_rows).all())
 
     def _keeps_to_range(self, candidate: Candidate) -> bool:
@@ -259,8 +265,17 @@ class Splitter:
         return self._best_level_sets(histogram, limits)
 
     def _group_limits(self, histogram: Histogram, most: int) -> GroupLimits:
-        allows = None if self.prediction_range is None else self._are_in_range
-        return GroupLimits(most, self.fewest_groups, self.least_rows, allows=allows)
+        criterion, scale = self.criterion, self.criterion.scale
+        nats = _NATS_FOR_A_SMALL_GROUP + math.log(len(histogram.low) + 1)
+        beyond_chance = nats * criterion.score_of_a_nat * scale.typical / scale.unit
+        return GroupLimits(
+            most,
+            self.fewest_groups,
+            self.least_rows,
+            self.ample_rows,
+            small_group_charge=beyond_chance + _LOSS_FOR_A_SMALL_GROUP * criterion.loss,
+            allows=None if self.prediction_range is None else self._are_in_range,
+        )
 
     def _best_level_sets(self, histogram: Histogram, limits: GroupLimits) -> LevelGrouping:
         is_filled = histogram.rows > 0

@@ -1,8 +1,6 @@
 """The splitters whose split stands alone: as OneR's rules, or as one column's bins."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
@@ -16,16 +14,11 @@ from oner_sql.splitting.candidates import Candidate
 from oner_sql.splitting.groupings import Grouping, IntervalGrouping
 from oner_sql.splitting.histogram import Histogram
 from oner_sql.splitting.methods import METHODS, PublishedMethod
-from oner_sql.splitting.runs import GroupLimits
 from oner_sql.splitting.splitters.splitter import Splitter
 
 # Finer cells can change the winner of a local method among columns this near to the best, as a
 # share of the rows.
 _LOCAL_REACH = 0.02
-# A small bin must gain this many nats more than the logarithm of its column's values, and this
-# share of the loss besides.
-_NATS_FOR_A_SMALL_BIN = 6
-_LOSS_FOR_A_SMALL_BIN = 0.001
 
 
 class OneRSplitter(Splitter):
@@ -88,22 +81,18 @@ class OneRSplitter(Splitter):
 
     def _search(self, histogram: Histogram) -> Candidate | None:
         grouping = self.criterion.grouping_without_limits(histogram)
-        if grouping is not None:
+        if grouping is not None and not self.ample_rows:
             candidate = self.assess(histogram, grouping)
             if self._is_within_limits(candidate):
                 return candidate
         return super()._search(histogram)
 
 
-@dataclass(frozen=True, eq=False)
 class BinSplitter(OneRSplitter):
     """A bin splitter finds one column's bins. The missing values always get their own."""
 
     # The `cuts` and the labels of bins are read off the lists.
     lists_levels: ClassVar[bool] = True
-
-    # A bin with fewer rows is made only for evidence that is beyond chance, and that matters.
-    ample_rows: float = 0
 
     @property
     def refinement_rounds(self) -> int:
@@ -118,19 +107,6 @@ class BinSplitter(OneRSplitter):
         if histogram.missing.rows:
             room -= 1
         return [self._best_grouping(histogram, room)]
-
-    def _search(self, histogram: Histogram) -> Candidate | None:
-        if not self.ample_rows:
-            return super()._search(histogram)
-        return Splitter._search(self, histogram)  # OneR's own rules would be of any size
-
-    def _group_limits(self, histogram: Histogram, most: int) -> GroupLimits:
-        criterion, scale = self.criterion, self.criterion.scale
-        nats = _NATS_FOR_A_SMALL_BIN + math.log(len(histogram.low) + 1)
-        beyond_chance = nats * criterion.score_of_a_nat * scale.typical / scale.unit
-        charge = beyond_chance + _LOSS_FOR_A_SMALL_BIN * criterion.loss
-        limits = super()._group_limits(histogram, most)
-        return limits._replace(ample_rows=self.ample_rows, small_group_charge=charge)
 
     def _has_rows_enough(self, candidate: Candidate) -> bool:
         return True  # the search has seen to that, wherever it had a choice
