@@ -95,14 +95,14 @@ class Likelihood(Criterion):
         return self.penalties.per_rule(float(self.root_sums.rows), self.table_nats, self._noise)
 
     @cached_property
-    def rule_penalty_in_nats(self) -> float:
-        """The same for a model's rules, even if this criterion is for bins."""
-        return FOR_RULES.per_rule(float(self.root_sums.rows), self.table_nats, self._noise)
+    def noise_in_nats(self) -> float:
+        """The gain that a rule on noise stays under, even in a table too small to afford that."""
+        return nats_of_noise(float(self.root_sums.rows)) * self._noise
 
     @property
     def gain_of_noise(self) -> float:
-        """The gain that a rule on noise stays under, even in a table too small to afford that."""
-        return nats_of_noise(float(self.root_sums.rows)) * self._noise * self.score_of_a_nat
+        """The same in the unit of the score."""
+        return self.noise_in_nats * self.score_of_a_nat
 
     def gain_of_groups(self, statistics: Array) -> float:
         """Return what some groups gain over one that holds them all."""
@@ -119,7 +119,8 @@ class Likelihood(Criterion):
             return min(self._noise, self.penalty_in_nats) * self.penalties.per_level * chosen
         by_sorting = self.penalties.per_level_of_many * chosen
         by_naming = math.log(len(sets)) * int(len(sets) - sizes.max())
-        return min(self._noise, self.rule_penalty_in_nats) * min(by_sorting, by_naming)
+        of_a_rule = FOR_RULES.per_rule(float(self.root_sums.rows), self.table_nats, self._noise)
+        return min(self._noise, of_a_rule) * min(by_sorting, by_naming)
 
     @cached_property
     def _noise(self) -> float:

@@ -31,10 +31,11 @@ _LEAST_LOSS_LEFT = 1e-7
 _LARGEST_EXPONENT = 50
 # The loss keeps this many significant digits, so that the engine's order of adding is forgotten.
 _LOSS_DIGITS = 7
-# A rule needs the first number of rows, and stronger evidence below the second. In a small table,
-# neither is more than half the square root of its rows.
+# A rule needs this many rows, or half the square root of the table's if that is fewer.
 _LEAST_ROWS = 10
+# It needs stronger evidence if it has under this many rows, and under this share of the table.
 _AMPLE_ROWS = 30
+_AMPLE_SHARE = 0.1
 # The penalty for a rule covers a variance of up to this many times the node's.
 _USUAL_VARIANCE = 2
 
@@ -47,7 +48,7 @@ class SquaredError(Likelihood):
     mean, its weight, and the sum of their squares.
 
     A few extreme rows can lift a group's mean, but then they lift its variance too. So a group
-    whose variance is far above the node's pays the penalty for a rule at that variance.
+    whose variance is far above the node's pays what noise of that variance could gain.
     """
 
     leak_checks = NumberLeakChecks
@@ -85,7 +86,7 @@ class SquaredError(Likelihood):
         explained = statistics[..., 0] ** 2 / weight
         variance = (statistics[..., 2] - explained) / weight
         excess = np.maximum(variance - _USUAL_VARIANCE * self.loss / self._size, 0)
-        return self.rounded(explained - 2 * self.rule_penalty_in_nats * excess)
+        return self.rounded(explained - 2 * self.noise_in_nats * excess)
 
     def _explained(self, statistics: Array) -> Array:
         """Return the squares that each group's own mean explains."""
@@ -139,19 +140,18 @@ class SquaredError(Likelihood):
 
     @cached_property
     def least_rows(self) -> float:
-        return self._rows_for(_LEAST_ROWS)
-
-    @cached_property
-    def ample_rows(self) -> float:
-        return self._rows_for(_AMPLE_ROWS)
-
-    def _rows_for(self, observations: int) -> float:
-        """Return the rows that make so many observations, or fewer in a small table."""
         if not self.doubts_few_rows:
             return 0.0
         rows_per_unit = self.scale.rows_per_unit
-        in_table = float(self.root_sums.rows) / rows_per_unit
-        return math.ceil(min(math.sqrt(in_table) / 2, observations) * rows_per_unit)
+        observations = float(self.root_sums.rows) / rows_per_unit
+        return math.ceil(min(math.sqrt(observations) / 2, _LEAST_ROWS) * rows_per_unit)
+
+    @property
+    def ample_rows(self) -> float:
+        if not self.doubts_few_rows:
+            return 0.0
+        table_rows = float(self.root_sums.rows)
+        return min(_AMPLE_ROWS * self.scale.rows_per_unit, _AMPLE_SHARE * table_rows)
 
     def trusting_few_rows(self) -> Self:
         return replace(self, doubts_few_rows=False)

@@ -61,8 +61,7 @@ def splitter_for_bins(
     share = _DEFAULT_SHARE_OF_A_BIN if options.min_share is None else options.min_share
     rows = _rows_in(share, criterion)
     if options.min_share is None or for_ranking:
-        ample_rows = max(rows, criterion.ample_rows)
-        return BinSplitter(criterion, options, constraints, most, ample_rows=ample_rows)
+        return BinSplitter(criterion, options, constraints, most, ample_rows=rows)
     return BinSplitter(criterion, options, constraints, most, min_rows=rows)
 
 
