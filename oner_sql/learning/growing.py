@@ -8,13 +8,15 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from oner_sql.counting.node_counts import NodeCounts
-from oner_sql.learning import monotonic
+from oner_sql.learning import assembling, monotonic, pruning
 from oner_sql.learning.best_splits import Choice
 from oner_sql.learning.growing_nodes import GrowingNode
 from oner_sql.learning.search import ColumnSearch
 from oner_sql.learning.training import TrainingSet
 from oner_sql.rules.nodes import BLANK_LEAF, Branch, Node, Split
+from oner_sql.rules.paths import Path
 from oner_sql.schema import limits
+from oner_sql.splitting.candidates import Candidate
 from oner_sql.splitting.groupings import LevelGrouping
 from oner_sql.splitting.splitters.from_options import splitter_for_rules
 from oner_sql.splitting.splitters.in_trees import BinarySplitter
@@ -58,14 +60,32 @@ def grow_trees(
 
     trees = []
     for splitter, own_splitters in zip(splitters, by_root, strict=True):
-        root = GrowingNode(splitter, options.depth, search, passed={})
-        if per is None:
-            _take_splits(root, own_splitters, choice_of)
-        else:
-            root.split_by_level(per)
-        _grow_below(training, root)
+        first = _best_splits(own_splitters, choice_of)
+        root = _grown(training, search, splitter, first)
+        if splitter.constraints.monotonic:
+            root = _made_monotonic(training, root, own_splitters, first)
         trees.append(GrownTree(root, choice_of[splitter]))
     return trees
+
+
+class _NodeSplits(NamedTuple):
+    """One node's best terminal split and best binary split, if it has them."""
+
+    terminal: Candidate | None
+    binary: Candidate | None
+
+
+def _grown(
+    training: TrainingSet, search: ColumnSearch, splitter: Splitter, first: _NodeSplits
+) -> GrowingNode:
+    """Return the root of a tree that begins with these splits, or with the levels of `per`."""
+    root = GrowingNode(splitter, training.options.depth, search, passed={})
+    if training.roles.per is None:
+        _take_splits(root, first)
+    else:
+        root.split_by_level(training.roles.per)
+    _grow_below(training, root)
+    return root
 
 
 class _NodeSplitters(NamedTuple):
@@ -86,16 +106,45 @@ def _flattened(by_node: Sequence[_NodeSplitters]) -> list[Splitter]:
     return [splitter for pair in by_node for splitter in pair if splitter is not None]
 
 
-def _take_splits(
-    node: GrowingNode, splitters: _NodeSplitters, choice_of: Mapping[Splitter, Choice]
-) -> None:
-    terminal_split = choice_of[splitters.terminal].best
-    if terminal_split is not None:
-        node.take_terminal_split(terminal_split)
-    if splitters.binary is not None:
-        binary_split = choice_of[splitters.binary].best
-        if binary_split is not None:
-            node.take_binary_split(binary_split)
+def _best_splits(splitters: _NodeSplitters, choice_of: Mapping[Splitter, Choice]) -> _NodeSplits:
+    binary = None if splitters.binary is None else choice_of[splitters.binary].best
+    return _NodeSplits(choice_of[splitters.terminal].best, binary)
+
+
+def _take_splits(node: GrowingNode, splits: _NodeSplits) -> None:
+    if splits.terminal is not None:
+        node.take_terminal_split(splits.terminal)
+    if splits.binary is not None:
+        node.take_binary_split(splits.binary)
+
+
+def _made_monotonic(
+    training: TrainingSet, root: GrowingNode, splitters: _NodeSplitters, first: _NodeSplits
+) -> GrowingNode:
+    """Return the same root if its rules are in order, or else the better of two that are.
+
+    One is grown with boundaries. The other begins with the column that put rules out of order: a
+    rare, strong flag is out of order in one branch, and does no harm above them all.
+    """
+    pair = _rules_out_of_order(training, root)
+    if pair is None:
+        return root
+    search, splitter = root.search, root.splitter
+    sound = [_grown(training, search, monotonic.with_boundaries(splitter), first)]
+    if splitters.binary is not None and first.binary is not None:
+        last_first = [column for path in pair for column in reversed(list(path))]
+        others = [column for column in last_first if column != first.binary.column]
+        (choice,) = search.choose([splitters.binary], others[:1], refine=False)
+        if choice.best is not None:
+            other = _grown(training, search, splitter, first._replace(binary=choice.best))
+            if _rules_out_of_order(training, other) is None:
+                sound.append(other)
+    return max(sound, key=lambda each: pruning.best_subtree(each, each.depth).gain)
+
+
+def _rules_out_of_order(training: TrainingSet, root: GrowingNode) -> tuple[Path, Path] | None:
+    tree, _ = assembling.pruned_tree(training, root, root.depth)
+    return monotonic.rules_out_of_order(tree.root, root.splitter.constraints.monotonic)
 
 
 def _grow_below(training: TrainingSet, root: GrowingNode) -> None:
@@ -112,7 +161,7 @@ def _grow_below(training: TrainingSet, root: GrowingNode) -> None:
         choices = _choose_among_usable(training, search, _flattened(by_node))
         choice_of = {choice.splitter: choice for choice in choices}
         for node, splitters in zip(open_nodes, by_node, strict=True):
-            _take_splits(node, splitters, choice_of)
+            _take_splits(node, _best_splits(splitters, choice_of))
         open_nodes = [child for node in open_nodes for child in node.children.values()]
 
 

@@ -4,6 +4,7 @@ A test may rely on the tests that its split tries before it. A clause relies on 
 """
 
 import re
+from collections.abc import Sequence
 from functools import cache
 
 from msgspec import Struct
@@ -192,3 +193,27 @@ class Range(Clause, frozen=True):
         if high is not None:
             return f"{'<=' if high.is_included else '<'} {spell(high.value)}"
         return "all"
+
+
+def may_overlap(some: Sequence[Clause], others: Sequence[Clause]) -> bool:
+    """Return False only if no value can meet one of some clauses, and one of the others too."""
+    return any(
+        not (_rules_out(one, other) or _rules_out(other, one)) for one in some for other in others
+    )
+
+
+def _rules_out(one: Clause, other: Clause) -> bool:
+    match one, other:
+        case IsMissing(), _:
+            return not isinstance(other, IsMissing)
+        case OneOf(), IsUnseen():
+            return True
+        case OneOf(), OneOf():
+            return set(one.values).isdisjoint(other.values)
+        case OneOf(), NoneOf():
+            return set(one.values) <= set(other.values)
+        case OneOf(), Range():
+            return all(value in other.excluded or value not in other for value in one.values)
+        case Range(), Range():
+            return (one & other).is_empty
+    return False

@@ -66,3 +66,13 @@ def test_a_valley_is_not_rebuilt_from_two_monotonic_splits():
     rates = model.predict(pa.table({"x": range(5)})).tolist()
     assert rates in (sorted(rates), sorted(rates, reverse=True))
     assert len(set(rates)) > 1
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_rare_strong_flag_keeps_its_effect_where_the_truth_is_monotonic(seed):
+    rng = np.random.default_rng(seed)
+    x, flag = rng.normal(size=10_000), (rng.random(10_000) < 0.04) * 1
+    y = rng.logistic(size=10_000) < 1.2 * x + 4 * flag - 2
+    table = pa.table({"x": x, "flag": flag, "y": y})
+    model = oner_sql.fit(table, objective="rate", monotonic=True, depth=3)
+    assert model.predict(table)[flag == 1].mean() == pytest.approx(y[flag == 1].mean(), abs=0.02)
