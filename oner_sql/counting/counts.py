@@ -109,15 +109,20 @@ class ColumnCounts(Struct, frozen=True):
         return Histogram(self.column, self.ordered, self.low, self.high, self.special, sums)
 
     def coarsened(self, cells: int) -> "ColumnCounts":
-        """Return the counts with neighbours merged into about so many cells of equal rows.
+        """Return the counts with neighbours merged into about so many cells.
 
-        Levels have no neighbours, so they are returned as they are.
+        Each class has an equal say in where they end, so that a rare one is not lost in a cell.
+        Zero keeps its own. Levels have no neighbours, so they are returned as they are.
         """
         size = len(self.low)
         if not self.ordered or size <= cells:
             return self
         # The first merged cell begins at 0, which is not among the starts.
-        starts = even_starts(self.cell_rows(), cells)
+        starts = even_starts(self._shares_of_classes(), cells)
+        if self.column.kind.numeric:
+            around_zero = [np.searchsorted(self.low, 0), np.searchsorted(self.low, 0, side="right")]
+            starts = np.union1d(starts, [each for each in around_zero if 0 < each < size])
+            starts = starts.astype(np.intp)
         first_cells = np.append(0, starts)
         last_cells = np.append(starts, size) - 1
         begins_a_slot = np.arange(size + self._other_slots) >= size
@@ -127,6 +132,12 @@ class ColumnCounts(Struct, frozen=True):
         return structs.replace(
             self, low=self.low[first_cells], high=self.high[last_cells], entries=entries
         )
+
+    def _shares_of_classes(self) -> Array:
+        """Return, for each cell, the sum of its shares of every class's rows."""
+        entries = self.entries
+        shares = entries.rows / entries.rows_by_class()[entries.label]
+        return np.bincount(entries.slot, shares)[: len(self.low)]
 
     def entries_in(self, cells: Array) -> Entries:
         """Return the entries of some cells, which are given as a mask."""

@@ -64,6 +64,12 @@ LEAKS = {
         0.2,
         lambda rng, y: np.where(some(rng, y, 0.5), tickets(y)[rng.integers(0, 40, len(y))], "-"),
     ),
+    "one of 60 agents for 60% of positives": (
+        0.15,
+        lambda rng, y: np.where(
+            some(rng, y, 0.6), tickets(y)[rng.integers(3, 63, len(y))], statuses(rng, y)
+        ),
+    ),
     "recoveries for 70% of positives, or NULL": (
         0.2,
         lambda rng, y: pa.array(amounts(rng, y), mask=~some(rng, y, 0.7)),
@@ -91,6 +97,13 @@ LEAKS = {
 HONEST = {
     "a number with an AUC of 0.9": (0.5, lambda rng, y: rng.normal(1.8 * y)),
     "the same for a rare class": (0.02, lambda rng, y: rng.normal(1.8 * y)),
+    "a number with an AUC of 0.97, whose ends are pure": (0.5, lambda rng, y: rng.normal(2.7 * y)),
+    "hundreds of small levels that differ": (
+        0.5,
+        lambda rng, y: tickets(y)[
+            rng.integers(0, 150, len(y)) + 150 * (y ^ (rng.random(len(y)) < 0.2))
+        ],
+    ),
     "a rare flag with forty times the rate": (
         0.05,
         lambda rng, y: rng.random(len(y)) < np.where(y, 0.62, 0.0085),
@@ -123,9 +136,18 @@ def test_one_of_several_classes_may_well_lie_apart():
     assert oner_sql.rank(IRIS).failures() == []
 
 
-def test_a_sample_lets_no_leak_pass_although_its_column_cannot_win():
-    columns = with_suspect(*LEAKS["closed for 40% of positives"], rows=100_000)
-    columns["x0"] = np.random.default_rng(1).normal(columns["y"], 0.42)
+@pytest.mark.parametrize(
+    "suspect",
+    [
+        lambda rng, y: np.where(some(rng, y, 0.1), "closed", statuses(rng, y)),
+        lambda rng, y: np.where(some(rng, y, 0.1), 0, amounts(rng, y)),
+        lambda rng, y: np.where(some(rng, y, 0.25), -amounts(rng, y), amounts(rng, y)),
+    ],
+    ids=["a level", "zero", "an interval"],
+)
+def test_a_sample_lets_no_leak_pass_although_its_column_cannot_win(suspect):
+    columns = with_suspect(0.03, suspect, rows=100_000)
+    columns["x0"] = np.random.default_rng(1).normal(columns["y"], 0.25)
     model = oner_sql.fit(pa.table(columns))
     assert (model.feature, "suspect" in model.leaks) == ("x0", True)
     assert [each.estimated for each in model.ranking if each.feature == "x1"] == [True]
@@ -144,6 +166,10 @@ LEAKS_OF_AN_AMOUNT = {
     ),
     "itself with 1% noise": (0, lambda rng, y: y * rng.normal(1, 0.01, len(y))),
     "the same among zeros": (0.7, lambda rng, y: y * rng.normal(1, 0.01, len(y))),
+    "itself, but for 3% of the rows": (
+        0,
+        lambda rng, y: np.where(rng.random(len(y)) < 0.03, rng.permutation(y) + 0.01, y),
+    ),
     "its reciprocal, where that is known": (
         0,
         lambda rng, y: pa.array(1 / y, mask=rng.random(len(y)) < 0.3),

@@ -16,6 +16,8 @@ from oner_sql.schema.ordinals import Array
 from oner_sql.splitting.histogram import Histogram
 from oner_sql.splitting.leaks.checks import BY_PRESENCE, BY_VALUES, NEAR_PERFECT, LeakChecks
 
+_MISSING_SLOT = -1
+
 # The p-value that a sign needs, before allowing for the columns that were searched.
 _P_VALUE_OF_A_SIGN = 0.001
 # One or two odd rows are no pattern, however well they match a class as small.
@@ -23,11 +25,16 @@ _LEAST_ROWS_OF_A_PATTERN = 3
 
 # Values are pure if the other classes have at most this share of their rows.
 _STRAYS = 0.01
-# Pure values need these rows, and this share of their class. An interval needs the larger share, as
-# the far end of any strong column is pure.
+# Pure values need these rows, and this share of their class. The more freely they were chosen, the
+# larger the share.
 _LEAST_ROWS = 20
 _LEAST_SHARE = 0.05
 _LEAST_SHARE_OF_AN_INTERVAL = 0.2
+_LEAST_SHARE_OF_SMALL_LEVELS = 0.4
+_NEVER_PURE = math.inf
+# The far end of any strong column is pure, but fades out. So beside a pure interval, among half as
+# many rows, the class may have at most this share.
+_MOST_SHARE_BESIDE = 0.75
 # A class is common above this many times the mean class, and rare up to the second.
 _COMMON_CLASS = 1.2
 _RARE_CLASS = 0.5
@@ -35,8 +42,10 @@ _RARE_CLASS = 0.5
 _LEAST_SHARE_OF_A_COMMON_CLASS = 0.5
 
 # Values match a class if the share of it that they miss, plus their share of the other classes, is
-# at most the first; or if they get fewer rows wrong than the second share of the smaller side.
+# at most this. An interval leaves the second at an AUC of about 0.99.
 _SEPARATION_LEFT = 0.06
+_SEPARATION_LEFT_BY_AN_INTERVAL = 0.1
+# They also match if they get fewer rows wrong than this share of the smaller side.
 _MISMATCH = 0.1
 # Each class that is searched for takes a pass over the histogram, so only this many are.
 _MOST_CLASSES_SEARCHED = 20
@@ -58,17 +67,25 @@ def is_near_perfect(accuracy: float, baseline: float) -> bool:
     return 1 - accuracy <= _FEW_ERRORS + _ROUNDING and left <= _ERRORS_LEFT_IF_FEW
 
 
+class _Slots(NamedTuple):
+    """Some of a histogram's slots, and the log of the ways they could have been chosen."""
+
+    mask: Array
+    log_choices: float
+
+
 class _Values(NamedTuple):
     """Some of a column's values, which may give a class away."""
 
     sums: Sums
-    reason: str = BY_VALUES
+    # Whether they are the missing values, or all the others.
+    is_presence: bool = False
     # The class that they were searched for, and the log of the ways they could have been chosen.
     label: int | None = None
     log_choices: float = 0.0
     is_interval: bool = False
-    # Whether they may include levels that are too small to be called pure.
-    has_small_levels: bool = False
+    # The share of a class that they must hold, if they are to give it away by being pure.
+    least_share: float = _LEAST_SHARE
 
 
 class ClassLeakChecks(LeakChecks):
@@ -76,22 +93,25 @@ class ClassLeakChecks(LeakChecks):
 
     def reason(self, histogram: Histogram) -> str | None:
         totals = histogram.sums.total()
-        if np.count_nonzero(totals.weight_by_class) < 2:
+        classes = np.count_nonzero(totals.weight_by_class)
+        if classes < 2:
             return None
         for values in self._values_to_try(histogram, totals):
             matches, is_pure = self._matches(values, totals), self._is_pure(values, totals)
             for label in np.flatnonzero(matches | is_pure).tolist():
                 if values.label in (None, label) and self._is_beyond_chance(values, totals, label):
-                    is_whole_story = matches[label] and values.reason == BY_VALUES
-                    return NEAR_PERFECT if is_whole_story else values.reason
+                    if values.is_presence:
+                        return BY_PRESENCE
+                    return NEAR_PERFECT if matches[label] and classes == 2 else BY_VALUES
         return None
 
     # Which values are tried
 
     def _values_to_try(self, histogram: Histogram, totals: Sums) -> Iterator[_Values]:
-        for slot, reason in _marked_slots(histogram):
-            yield _Values(histogram.sums[slot], reason)
-            yield _Values(totals - histogram.sums[slot], reason)
+        for slot in _marked_slots(histogram):
+            is_presence = slot == _MISSING_SLOT
+            yield _Values(histogram.sums[slot], is_presence)
+            yield _Values(totals - histogram.sums[slot], is_presence)
         for label in _classes_to_search(histogram, totals):
             yield from self._searched_values(histogram, totals, label)
 
@@ -101,21 +121,25 @@ class ClassLeakChecks(LeakChecks):
         hits = histogram.sums.weight_by_class[:, label]
         strays = histogram.sums.weight - hits
 
-        def best_by(worth: Array) -> _Values:
-            is_chosen, log_choices = _slots_of_most_worth(histogram, worth)
-            sums = histogram.sums[is_chosen].total()
-            return _Values(sums, BY_VALUES, label, log_choices, histogram.ordered)
+        def chosen(slots: _Slots, least_share: float) -> _Values:
+            sums, log_choices = histogram.sums[slots.mask].total(), slots.log_choices
+            return _Values(sums, False, label, log_choices, histogram.ordered, least_share)
 
         leads = hits / sizes[1] - strays / sizes[0]
         if np.maximum(leads, 0).sum() >= 1 - 2 * _MISMATCH * slack:  # or none could match
-            yield best_by(leads)._replace(has_small_levels=not histogram.ordered)
+            yield chosen(_slots_of_most_worth(histogram, leads), _NEVER_PURE)
 
         # A stray costs half of what purity allows, so that values on that limit still gain.
         purity = hits - strays / (2 * _STRAYS * slack)
+        if not (purity > 0).any():
+            return
+        slots = _slots_of_most_worth(histogram, purity)
         if not histogram.ordered:
-            purity[self._observations(histogram.sums.rows) < _LEAST_ROWS] = 0
-        if (purity > 0).any():
-            yield best_by(purity)
+            yield chosen(slots, _LEAST_SHARE_OF_SMALL_LEVELS)
+            is_large = self._observations(histogram.sums.rows) >= _LEAST_ROWS
+            yield chosen(_slots_of_most_worth(histogram, purity * is_large), _LEAST_SHARE)
+        elif not (self.strictness.needs_proof and _fades_out(histogram, slots.mask, label)):
+            yield chosen(slots, _LEAST_SHARE_OF_AN_INTERVAL)
 
     # The test, for every class at once
 
@@ -125,7 +149,8 @@ class ClassLeakChecks(LeakChecks):
         others = sizes.sum() - sizes
         hits = values.sums.weight_by_class
         missed, strays = sizes - hits, hits.sum() - hits
-        separates = missed * others + strays * sizes <= _SEPARATION_LEFT * slack * sizes * others
+        left = _SEPARATION_LEFT_BY_AN_INTERVAL if values.is_interval else _SEPARATION_LEFT
+        separates = missed * others + strays * sizes <= left * slack * sizes * others
         agrees = missed + strays < _MISMATCH * slack * np.minimum(sizes, others)
         rows = values.sums.rows_by_class
         is_pattern = np.minimum(rows, totals.rows - rows) >= _LEAST_ROWS_OF_A_PATTERN
@@ -136,11 +161,10 @@ class ClassLeakChecks(LeakChecks):
         slack, sizes = self.strictness.slack, totals.weight_by_class
         hits = values.sums.weight_by_class
         observations = float(self._observations(values.sums.rows))
-        if observations < _LEAST_ROWS or values.has_small_levels:
+        if observations < _LEAST_ROWS:
             return np.zeros(len(sizes), dtype=bool)
-        least_share, tolerated = _LEAST_SHARE, _STRAYS * slack + _ROUNDING
+        tolerated = _STRAYS * slack + _ROUNDING
         if values.is_interval:
-            least_share = _LEAST_SHARE_OF_AN_INTERVAL
             tolerated -= 1 / observations  # for the stray that its end was placed to leave out
         is_pure: Array = hits.sum() - hits <= tolerated * hits.sum()
         if not is_pure.any():
@@ -154,7 +178,7 @@ class ClassLeakChecks(LeakChecks):
         holds_much = np.where(
             sizes > _COMMON_CLASS * _mean_class(totals),
             others_avoid & (share * slack >= _LEAST_SHARE_OF_A_COMMON_CLASS),
-            share * slack >= least_share - _ROUNDING,
+            share * slack >= values.least_share - _ROUNDING,
         )
         return np.asarray(is_pure & holds_much)
 
@@ -167,7 +191,7 @@ class ClassLeakChecks(LeakChecks):
         by_side = np.stack([values.sums.rows_by_class, (totals - values.sums).rows_by_class])
         table = self._observations(against_rest(by_side, label))
         # Few columns have as many gaps as a class has rows, so an exact match is no search.
-        is_exact = values.reason == BY_PRESENCE and not table[0, 0] and not table[1, 1]
+        is_exact = values.is_presence and not table[0, 0] and not table[1, 1]
         most = significance.LEVEL if is_exact else _P_VALUE_OF_A_SIGN / self.strictness.columns
         return _log_hypergeometric(table) + values.log_choices <= math.log(most) + _ROUNDING
 
@@ -176,20 +200,16 @@ def _mean_class(totals: Sums) -> float:
     return float(totals.weight / np.count_nonzero(totals.weight_by_class))
 
 
-def _marked_slots(histogram: Histogram) -> Iterator[tuple[int, str]]:
-    """Yield the slots that may mean "none", each with the reason to give if it is a leak.
-
-    They are the missing values, the special ones, and zero or else the commonest level.
-    """
+def _marked_slots(histogram: Histogram) -> Iterator[int]:
+    """Yield the slots that may mean "none": missing, special, and zero or the commonest level."""
     if histogram.missing.rows:
-        yield -1, BY_PRESENCE
+        yield _MISSING_SLOT
     cells = len(histogram.low)
-    for slot in range(cells, cells + len(histogram.special)):
-        yield slot, BY_VALUES
+    yield from range(cells, cells + len(histogram.special))
     if histogram.ordered and (zero := histogram.zero_cell) is not None:
-        yield zero, BY_VALUES
+        yield zero
     elif cells and not histogram.ordered:
-        yield int(histogram.rows.argmax()), BY_VALUES
+        yield int(histogram.rows.argmax())
 
 
 def _classes_to_search(histogram: Histogram, totals: Sums) -> list[int]:
@@ -202,21 +222,35 @@ def _classes_to_search(histogram: Histogram, totals: Sums) -> list[int]:
     return list(smallest_first[is_searched[smallest_first]][:_MOST_CLASSES_SEARCHED].tolist())
 
 
-def _slots_of_most_worth(histogram: Histogram, worth: Array) -> tuple[Array, float]:
-    """Return the slots whose worth has the largest sum, and the log of the ways to pick them.
-
-    The cells of an ordered column must form one interval.
-    """
+def _slots_of_most_worth(histogram: Histogram, worth: Array) -> _Slots:
+    """Return the slots whose worth has the largest sum. Ordered cells must form one interval."""
     is_chosen = worth > 0
     cells = len(histogram.low)
     if not histogram.ordered or not cells:
-        return is_chosen, min(int(is_chosen.sum()) * math.log(len(worth)), len(worth) * math.log(2))
+        by_naming = int(is_chosen.sum()) * math.log(len(worth))
+        return _Slots(is_chosen, min(by_naming, len(worth) * math.log(2)))
     running = np.concatenate([[0], np.cumsum(worth[:cells])])
     end = int((running - np.minimum.accumulate(running)).argmax())
     start = int(running[: end + 1].argmin())
     is_chosen[:cells] = False
     is_chosen[start:end] = True
-    return is_chosen, 2 * math.log(cells + 1) + len(worth) - cells
+    return _Slots(is_chosen, 2 * math.log(cells + 1) + len(worth) - cells)
+
+
+def _fades_out(histogram: Histogram, is_chosen: Array, label: int) -> bool:
+    """Return whether a class also has most of the rows on some side of an interval."""
+    inside = np.flatnonzero(is_chosen[: len(histogram.low)])
+    if not len(inside):
+        return False
+    weights = histogram.cells.weight
+    hits = histogram.cells.weight_by_class[:, label]
+    below, above = np.arange(inside[0])[::-1], np.arange(inside[-1] + 1, len(weights))
+    for outwards in (below, above):
+        last = np.searchsorted(np.cumsum(weights[outwards]), weights[inside].sum() / 2)
+        beside = outwards[: last + 1]
+        if hits[beside].sum() > _MOST_SHARE_BESIDE * weights[beside].sum():
+            return True
+    return False
 
 
 def _log_hypergeometric(table: Array) -> float:

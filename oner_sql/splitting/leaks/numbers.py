@@ -15,7 +15,7 @@ from oner_sql.splitting.leaks.classes import ClassLeakChecks
 # The share of the target's variance that a leak leaves, and how far its rank correlation is from 1.
 _VARIANCE_LEFT = 0.02
 _DISORDER = 0.1
-# Those two checks have no p-value, so they need this many rows instead.
+# Those checks have no p-value, so they need this many rows instead.
 _LEAST_ROWS = 30
 _LEAST_ROWS_OF_A_GROUP = 3
 # Single rows would explain any target, so values are merged into runs of at least about this many
@@ -40,7 +40,9 @@ class NumberLeakChecks(LeakChecks):
             has_one_value = len(histogram.low) == 1 and not histogram.pooled.any()
             return BY_PRESENCE if has_one_value else NEAR_PERFECT
         # A heavy tail hides a copy from that check, but not from the ranks.
-        if histogram.ordered and self._has_the_same_order(histogram):
+        if histogram.ordered and (
+            self._has_the_same_order(histogram) or self._follows_row_by_row(histogram)
+        ):
             return NEAR_PERFECT
         if not sums.has_zeros:
             return None
@@ -79,6 +81,17 @@ class NumberLeakChecks(LeakChecks):
         values = sum_runs(np.where(histogram.pooled[is_used], 2, 1), starts)
         correlation = _rank_correlation(merge_runs(cells, starts), is_one_value=values == 1)
         return abs(correlation) >= 1 - _DISORDER * self.strictness.slack
+
+    def _follows_row_by_row(self, histogram: Histogram) -> bool:
+        """Return whether the target nearly always rises from one row to the next, or falls.
+
+        A few wrong values spoil the variance of every run, but not this.
+        """
+        rows = MomentSums.of(histogram.cells[(histogram.rows == 1) & (histogram.cells.weight > 0)])
+        if self._observations(rows) < _LEAST_ROWS:
+            return False
+        rises = np.sign(np.diff(rows.deviations / rows.weight))
+        return bool(abs(rises.mean()) >= 1 - _DISORDER * self.strictness.slack)
 
 
 def _adjusted_r2(groups: MomentSums, observations: float) -> float:
