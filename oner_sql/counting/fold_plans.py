@@ -165,18 +165,17 @@ def _by_chance(counter: RowCounter, profile: Profile, scheme: FoldScheme) -> Row
     """
     roles, writer = profile.roles, counter.engine.writer
     is_large = counter.size > limits.EXACT_ROWS
-    hashed = None
+    axis = Axis.numbered(scheme.folds)
     if roles.key is not None:
-        folding = folds.by_key_rank(writer, scheme, [roles.key])
-        if is_large:
-            hashed = _by_hash_of_key(counter, profile, scheme, [roles.key])
-    elif roles.count is not None:
-        folding = folds.by_rank_of_pieces(writer, scheme, _columns_in_use(roles))
-    else:
-        if is_large:
-            hashed = _by_hash_of_features(counter, profile, scheme)
-        folding = folds.by_row_rank(writer, scheme, _columns_in_use(roles))
-    return hashed or counter.by_fold(folding, Axis.numbered(scheme.folds))
+        if is_large and (hashed := _by_hash_of_key(counter, profile, scheme, [roles.key])):
+            return hashed
+        return counter.by_fold(folds.by_key_rank(writer, scheme, [roles.key]), axis)
+    columns = _columns_in_use(roles)
+    if roles.count is not None:
+        return counter.by_fold(folds.by_rank_of_pieces(writer, scheme, columns), axis)
+    if is_large and (hashed := _by_hash_of_features(counter, profile, scheme)):
+        return hashed
+    return counter.by_fold(folds.by_row_rank(writer, scheme, columns), axis)
 
 
 def _columns_in_use(roles: Roles) -> list[Column]:

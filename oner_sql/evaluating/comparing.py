@@ -1,10 +1,12 @@
 """Compares two predictors on the same rows."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from oner_sql.errors import InputError, quoted
+from oner_sql.evaluating import keyed_rows
 from oner_sql.evaluating.evaluate import required_evaluation
 from oner_sql.evaluating.grouped_rows import GroupedRows, group_rows
 from oner_sql.metrics import paired
@@ -19,11 +21,13 @@ def compare(old: Predictor, new: Predictor, rows: NewRows) -> Comparison:
     """Return what the new predictor gains. Both must have passed `check_comparable`."""
     with bound([old, new], rows, TargetUse.REQUIRED) as (source, binding):
         grouped = group_rows(source.engine, source.scan, [old, new], binding)
-    before = required_evaluation(grouped, 0)
-    after = required_evaluation(grouped, 1)
+        results = [required_evaluation(grouped, position) for position in (0, 1)]
+        as_one = keyed_rows.rows_per_observation(source, binding, grouped)
+    before, after = (replace(each, rows_per_observation=as_one) for each in results)
     after.check_can_compare()
     gain = after.measure.reached - before.measure.reached
     groups = grouped.paired()
+    groups = groups._replace(squared_weights=groups.squared_weights * as_one)
     variance = new.gain_variance(old, groups, after)
     margin = Z_95 * math.sqrt(variance)
     return Comparison(
@@ -31,7 +35,9 @@ def compare(old: Predictor, new: Predictor, rows: NewRows) -> Comparison:
         new=after,
         gain=gain,
         confidence_interval=(gain - margin, gain + margin),
-        by_chance=paired.gain_by_chance(gain, variance, after.total, after.scarcest_rows),
+        by_chance=paired.gain_by_chance(
+            gain, variance, after.total / as_one, after.scarcest_rows / as_one
+        ),
         calibration_loss=new.calibration_loss(old, groups),
         changed=_changed_rows(grouped),
         total=int(grouped.rows.sum()),

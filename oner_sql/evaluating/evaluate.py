@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from oner_sql.display.formats import listed
 from oner_sql.errors import InputError, quoted
+from oner_sql.evaluating import keyed_rows
 from oner_sql.evaluating.grouped_rows import GroupedRows, SegmentSums, group_rows
 from oner_sql.metrics.sums import Sums
 from oner_sql.predictions import Predictor
@@ -20,8 +21,14 @@ def evaluate(predictors: Sequence[Predictor], rows: NewRows) -> list[Evaluation]
     """Return each predictor's evaluation. They share a target, and see one snapshot of the rows."""
     with bound(predictors, rows, TargetUse.REQUIRED) as (source, binding):
         grouped = [group_rows(source.engine, source.scan, [each], binding) for each in predictors]
-    results = [required_evaluation(each, 0) for each in grouped]
-    return [replace(result, notes=(*source.notes, *result.notes)) for result in results]
+        results = [required_evaluation(each, 0) for each in grouped]
+        as_one = 1.0
+        if predictors[0].has_classes:  # only their figures have an interval
+            as_one = keyed_rows.rows_per_observation(source, binding, grouped[0])
+    return [
+        replace(result, rows_per_observation=as_one, notes=(*source.notes, *result.notes))
+        for result in results
+    ]
 
 
 def evaluation_of(

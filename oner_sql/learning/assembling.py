@@ -65,7 +65,8 @@ def _assembled(training: TrainingSet, root: GrowingNode, subtree: Subtree) -> Le
 
 
 def _tree(training: TrainingSet, criterion: Criterion, root: Node) -> Tree:
-    weight, count, scale = training.roles.weight, training.roles.count, criterion.scale
+    weight, count, key = training.roles.weight, training.roles.count, training.roles.key
+    scale = criterion.scale
     class_weights = None
     if criterion.class_weight is not None:
         class_weights = tuple(map(tidy, criterion.class_weights.tolist()))
@@ -75,6 +76,7 @@ def _tree(training: TrainingSet, criterion: Criterion, root: Node) -> Tree:
         saved_name(training.predictor_type),
         weight=None if weight is None else weight.name,
         count=None if count is None else count.name,
+        key=None if key is None else key.name,
         class_weights=class_weights,
         design_effect=float(f"{scale.typical / scale.mean:.{_DESIGN_EFFECT_DIGITS}g}"),
     )

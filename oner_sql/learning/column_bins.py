@@ -81,16 +81,12 @@ def _flattered_bins(
         tree = trees.get(split.column.name)
         if tree is None or not isinstance(split.grouping, LevelGrouping) or split.rules < 2:
             continue
-        evidence = tree.predictor.evidence
         histogram = search.histogram(split.column, choice.splitter)
-        expected = ranking_lines.evidence_figures(training, histogram, split, split).get(
-            "information_value"
-        )
-        if (
-            evidence is not None
-            and expected is not None
-            and expected < _HOLDS * evidence.information_value
-        ):
+        as_counted = tree.predictor.evidence
+        expected = ranking_lines.expected_information_value(training, histogram, split)
+        if as_counted is None or expected is None:
+            continue
+        if expected < _HOLDS * as_counted.information_value:
             yield (
                 f"The bins of {split.column.name} were sorted from many small levels, which "
                 f"flatters them. On new rows, expect an IV of about {expected:.2f}."

@@ -27,11 +27,15 @@ def rank_columns(training: TrainingSet) -> Ranking:
     search, choice = search_bins(training, for_ranking=True)
     lines = ranking_lines.for_bins(training, search, choice)
     used = [
-        (split.column, bool(line.beyond_chance))
+        remarks.SplitColumn(split.column, bool(line.beyond_chance))
         for split, line in zip(choice.ranking, lines, strict=True)
         if split.rules > 1
     ]
-    notes = (*remarks.on_the_data(training), *remarks.repeated_rows_under(training, used))
+    notes = (
+        *remarks.on_the_data(training),
+        *remarks.possible_class_codes(training),
+        *remarks.repeated_rows_under(training, used),
+    )
     lines.sort(key=lambda line: -line.strength)
     set_aside = training.set_aside()
     leaks = leak_flags.by_presence(training, list(set_aside))

@@ -33,8 +33,11 @@ def fit(training: TrainingSet, has_holdout: bool) -> Fit:
     slices = slices_of_first_split(search, choice.splitter, tree)
     notes = [*remarks.on_the_data(training), *remarks.repeated_rows(training, [tree])]
     deployed = leaf_counts.with_rows_left_out(training, learned)
+    holdout = None
     if held_out is not None:
         deployed = holdouts.tested(deployed, held_out, root.criterion)
+        as_one = training.key_effects.of_target
+        holdout = replace(tree.predictor.evaluate(held_out), rows_per_observation=as_one)
     skipped = remarks.skipped_columns(training, [choice])
     leaks = _leaks_set_aside(training)
     # This must come last. Its search may count more columns, refine their cells and set some aside.
@@ -50,7 +53,7 @@ def fit(training: TrainingSet, has_holdout: bool) -> Fit:
         objective=options.objective,
         leaks=leaks,
         balanced=balanced,
-        holdout=None if held_out is None else tree.predictor.evaluate(held_out),
+        holdout=holdout,
         stages=_stages(training, root),
         slices=slices,
         reading=source.reading,

@@ -30,11 +30,13 @@ def tested(tree: Tree, held_out: Sums, criterion: Criterion) -> Tree:
 def _is_borne_out(tree: Tree, held_out: Sums, criterion: Criterion) -> bool:
     """Return whether the rules beat the holdout's baseline beyond chance, or as in training."""
     predictor = tree.predictor
+    about_one_centre = held_out.recentred(criterion.target_range.centre - predictor.averages)
+    if not criterion.for_child(about_one_centre.total()).loss:
+        return True  # its rows are all alike, so no rules could show a gain there
     in_training, in_holdout = predictor.training_measure, predictor.evaluate(held_out).measure
     if in_holdout.gain <= ROUNDING:
         return False
     if in_holdout.gain >= _SHARE_OF_GAIN_KEPT * in_training.gain:
         return True
-    about_one_centre = held_out.recentred(criterion.target_range.centre - predictor.averages)
     log_factor = criterion.log_bayes_factor(about_one_centre, criterion.scale.typical)
     return significance.p_value(log_factor, log_choices=0) <= significance.LEVEL

@@ -23,7 +23,7 @@ _PRESENCE_CELLS = 2
 
 def _checks_of(training: TrainingSet) -> LeakChecks:
     """Return the leak checks for this target and this many features."""
-    rows_per_observation = training.rows_per_key * training.repeats.of_every_row
+    rows_per_observation = training.key_effects.of_target * training.repeats.of_every_row
     strictness = Strictness(len(training.roles.features), rows_per_observation)
     return training.predictor_type.criterion.leak_checks(strictness)
 

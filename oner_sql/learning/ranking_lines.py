@@ -111,7 +111,7 @@ def _line(
     """
     criterion = split.criterion
     if training.predictor_type.has_classes:
-        evidence = evidence_figures(training, histogram, split, split if bins is None else bins)
+        evidence = _evidence_figures(training, histogram, split, split if bins is None else bins)
         figures = {**criterion.ranking_figures(split.groups), **evidence}
     else:
         figures = dict(criterion.ranking_figures(expected_groups(split, histogram)))
@@ -122,25 +122,31 @@ def _line(
     )
 
 
-def evidence_figures(
+def _evidence_figures(
     training: TrainingSet, histogram: Histogram, split: Candidate, bins: Candidate
 ) -> RankingFigures:
     """Return the information value and the AUC, if one class is in question."""
-    target = training.target
-    if target.evidence_for is None:
+    if training.target.evidence_for is None:
         return {}
-
-    def in_two_classes(candidate: Candidate) -> ClassSums:
-        return ClassSums.of(expected_groups(candidate, histogram)).against_rest(target.positive)
-
-    binned = in_two_classes(bins)
+    binned = _in_two_classes(training, histogram, bins)
     evidence = contingency.weight_of_evidence(binned.rows_by_class, binned.weight_by_class)
     if evidence is None:
         return {}
     # Rules that predict a number put the rows in an order of their own.
     has_own_order = training.predictor_type.predicts_numbers and split is not bins
-    area = _roc_area(in_two_classes(split) if has_own_order else binned)
+    area = _roc_area(_in_two_classes(training, histogram, split) if has_own_order else binned)
     return {"information_value": round(evidence.information_value, _FIGURE_DECIMALS), "auc": area}
+
+
+def expected_information_value(
+    training: TrainingSet, histogram: Histogram, bins: Candidate
+) -> float | None:
+    """Return the information value that some bins will have on new rows, if they have any."""
+    return _evidence_figures(training, histogram, bins, bins).get("information_value")
+
+
+def _in_two_classes(training: TrainingSet, histogram: Histogram, split: Candidate) -> ClassSums:
+    return ClassSums.of(expected_groups(split, histogram)).against_rest(training.target.positive)
 
 
 def _roc_area(groups: ClassSums) -> float | None:

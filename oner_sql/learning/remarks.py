@@ -8,6 +8,7 @@ from oner_sql.counting import identifiers
 from oner_sql.display.formats import percent
 from oner_sql.errors import quoted
 from oner_sql.learning.best_splits import Choice
+from oner_sql.learning.key_effects import NOTABLE_EFFECT
 from oner_sql.learning.training import TrainingSet
 from oner_sql.results.tree import Tree
 from oner_sql.schema.columns import Column, Kind
@@ -19,6 +20,8 @@ _LOOKALIKES_SHOWN = 3
 # from the mean.
 _DOMINANT_SHARE = 0.1
 _DEVIATIONS_TO_DOMINATE = 5
+# Whole numbers in a range of up to this width may be codes.
+_WIDEST_CODES = 10
 
 
 def skipped_columns(training: TrainingSet, choices: Sequence[Choice]) -> dict[str, str]:
@@ -36,8 +39,39 @@ def skipped_columns(training: TrainingSet, choices: Sequence[Choice]) -> dict[st
 
 def on_the_data(training: TrainingSet) -> list[str]:
     """Return the notes that any result of learning from these rows should carry."""
-    found = [*_lookalikes(training), *_whole_weights(training), *_dominant_row(training)]
-    return [*training.source.notes, *found]
+    return [
+        *training.source.notes,
+        *_lookalikes(training),
+        *_whole_weights(training),
+        *_shared_keys(training),
+        *_dominant_row(training),
+    ]
+
+
+def possible_class_codes(training: TrainingSet) -> list[str]:
+    """Return a note if the target is taken for an amount, and has only a few whole numbers."""
+    column = training.target.column
+    if training.predictor_type.has_classes or column.kind is not Kind.INTEGER:
+        return []
+    low, high, _ = training.target_rows.target_range
+    if high - low > _WIDEST_CODES:
+        return []
+    return [
+        f"The figures are about the mean of {column.name}. If its numbers are codes of classes, "
+        "name it with --categorical."
+    ]
+
+
+def _shared_keys(training: TrainingSet) -> list[str]:
+    """Return a note if a key leaves much less evidence than the rows would give."""
+    key, as_one = training.roles.key, training.key_effects.largest
+    if key is None or as_one < NOTABLE_EFFECT:
+        return []
+    rows = int(training.totals.rows.sum())
+    return [
+        f"Rows with the same {key.name} have much in common, so as evidence the {rows:,} rows "
+        f"count as about {rows / as_one:,.0f}."
+    ]
 
 
 def _dominant_row(training: TrainingSet) -> list[str]:
@@ -126,15 +160,24 @@ def _shown(value: str) -> str:
     return quoted(ascii(value)[1:-1])
 
 
+class SplitColumn(NamedTuple):
+    column: Column
+    is_beyond_chance: bool
+
+
 def repeated_rows(training: TrainingSet, trees: Iterable[Tree]) -> list[str]:
     """Return a note that suggests a key, if the trees may have learned entities by heart."""
     with_rules = (tree for tree in trees if tree.partition.rule_count > 1)
-    used = [(each, tree.is_significant) for tree in with_rules for each in tree.partition.features]
+    used = [
+        SplitColumn(each, tree.is_significant)
+        for tree in with_rules
+        for each in tree.partition.features
+    ]
     return repeated_rows_under(training, used)
 
 
-def repeated_rows_under(training: TrainingSet, used: Iterable[tuple[Column, bool]]) -> list[str]:
-    """Return the same note for columns that were split, each with whether that is beyond chance."""
+def repeated_rows_under(training: TrainingSet, used: Iterable[SplitColumn]) -> list[str]:
+    """Return the same note for some columns that were split."""
     if training.roles.fold_column is not None:  # the user has said which rows belong together
         return []
     repeats = training.repeats

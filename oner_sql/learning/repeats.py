@@ -10,8 +10,10 @@ from functools import cached_property
 import numpy as np
 
 from oner_sql.counting import identifiers
+from oner_sql.counting.counts import ColumnCounts
 from oner_sql.counting.node_counts import NodeCounts
 from oner_sql.metrics.sums import Sums
+from oner_sql.schema import limits
 from oner_sql.schema.columns import Column, Kind
 
 # A column can show repeats if it has this many values.
@@ -56,9 +58,7 @@ class Repeats:
         """Return whether a column's values are more likely entities, than causes of the target."""
         if self._shown_by(column) == 1:
             return False
-        is_cut = self.root.counter.treatment.is_ordered(column)
-        is_cut_key = is_cut and identifiers.is_named_like_a_key(column)
-        return is_cut_key or self._decides_the_target(column)
+        return identifiers.is_named_like_a_key(column) or self._decides_the_target(column)
 
     def _decides_the_target(self, column: Column) -> bool:
         """Return whether the rows under each of a column's values nearly all share their target."""
@@ -86,6 +86,12 @@ class Repeats:
         if identifiers.is_named_like_a_key(column) or rows_per_value <= _FEW_COPIES:
             return True
         return counts.ordered and (column.kind is Kind.FLOAT or values >= _MOST_CODES)
+
+
+def may_be_entities(sample: ColumnCounts) -> bool:
+    """Return whether a sample of a column shows that a count in full may find repeated rows."""
+    has_a_cell_for_each = _LEAST_VALUES <= len(sample.low) <= limits.EXACT_VALUES
+    return sample.ordered and has_a_cell_for_each and sample.histogram().cells.groups_are_pure()
 
 
 def _dispersion(cells: Sums, row_weight: float) -> float:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from oner_sql.counting import sampling
 from oner_sql.counting.node_counts import NodeCounts
 from oner_sql.counting.profile import Profile
+from oner_sql.learning import repeats
 from oner_sql.predictions import PREDICTORS
 from oner_sql.schema.columns import Column
 from oner_sql.splitting import bounds
@@ -72,10 +73,10 @@ class Screen:
         }
         # These two must be counted whatever their bounds. The first may yet be set aside.
         self._suspects = {column for column in columns if column not in self._sample.counts}
-        self._possible_leaks: set[Column] = set()
+        self._remarkable: set[Column] = set()
         if counts.is_root:
             self._suspects.update(filter(self._may_be_set_aside, self._sample.counts))
-            self._possible_leaks.update(filter(self._may_leak, self._sample.counts))
+            self._remarkable.update(filter(self._may_be_remarkable, self._sample.counts))
         self._estimates: dict[tuple[Splitter, Column], GainEstimate] = {}
         self._bounds: dict[tuple[Splitter, Column], float] = {}
 
@@ -91,7 +92,7 @@ class Screen:
 
     def can_reach(self, column: Column, splitter: Splitter, gain: float) -> bool:
         """Return False only if the sample proves that the column gains less than this."""
-        if column in self._possible_leaks:
+        if column in self._remarkable:
             return True
         criterion = splitter.criterion
         to_reach = gain - _MARGIN * criterion.loss
@@ -129,7 +130,10 @@ class Screen:
         is_distinct = counts.ordered and len(counts.low) >= _MOSTLY_DISTINCT * histogram.rows.sum()
         return bool(is_distinct and self._has_range_of_identifier(histogram))
 
-    def _may_leak(self, column: Column) -> bool:
+    def _may_be_remarkable(self, column: Column) -> bool:
+        """Return whether a column may leak the answer, or show that rows repeat."""
+        if repeats.may_be_entities(self._sample.counts[column][0]):
+            return True
         checks = PREDICTORS[self._counts.options.objective].criterion.leak_checks.for_sample()
         return checks.reason(self._coarse_counts[column][0].histogram()) is not None
 

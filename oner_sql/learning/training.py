@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oner_sql.counting import keys
 from oner_sql.counting.fold_plans import FoldPlan
 from oner_sql.counting.node_counts import NodeCounts
 from oner_sql.counting.profile import Profile
@@ -15,7 +14,8 @@ from oner_sql.counting.roles import ColumnSetup, Roles, why_unsupported
 from oner_sql.counting.target_rows import TargetRows, read_target
 from oner_sql.engines.base import Engine
 from oner_sql.errors import InputError, invalid_counts, quoted
-from oner_sql.learning import applicability, screening
+from oner_sql.learning import applicability, key_effects, screening
+from oner_sql.learning.key_effects import KeyEffects
 from oner_sql.learning.repeats import Repeats
 from oner_sql.metrics.sums import Sums
 from oner_sql.predictions import PREDICTORS
@@ -92,16 +92,17 @@ class TrainingSet:
         return int(np.flatnonzero(shares == shares.min())[-1])
 
     @cached_property
-    def rows_per_key(self) -> float:
-        """How many rows of one key tell as much as an independent row. It takes a statement."""
+    def key_effects(self) -> KeyEffects:
+        """How many rows of one key tell as much as an independent row. It takes statements."""
         if self.roles.key is None:
-            return 1.0
-        return keys.rows_per_observation(self.root.counter, self.target_rows, self.roles.key)
+            return KeyEffects()
+        by_rows = self._criterion(self.totals, self.target_rows.scale)
+        return key_effects.measure(self.root, self.target_rows, self.roles.key, by_rows)
 
     @property
     def scale(self) -> WeightScale:
         """What counts as one row."""
-        scale = self.target_rows.scale.in_keys(self.rows_per_key)
+        scale = self.target_rows.scale.in_keys(self.key_effects.largest)
         return scale if METHODS[self.options.method].optimises else scale.for_published_methods()
 
     def criterion(self, held_out: int | None = None) -> Criterion:
@@ -111,12 +112,15 @@ class TrainingSet:
             _check_has_weight(learned[held_out])
             learned = learned.without(held_out)
         _check_has_weight(learned)
-        root_sums = learned.total()
+        return self._criterion(learned, self.scale)
+
+    def _criterion(self, folds: Sums, scale: WeightScale) -> Criterion:
+        root_sums = folds.total()
         return self.predictor_type.criterion(
             self.target,
             root_sums=root_sums,
             node_sums=root_sums,
-            scale=self.scale,
+            scale=scale,
             class_weight=self._class_weight(),
             target_range=self.target_rows.target_range,
         )
@@ -150,7 +154,9 @@ class TrainingSet:
     def p_value(self, split: Candidate) -> float:
         """Return a split's p-value, allowing for the columns searched and for rows that repeat."""
         columns = 1 if split.column == self.roles.per else len(self.roles.features)
-        return split.p_value(columns, self.repeats.under(split.column))
+        # The split's own scale already counts the largest of the key's effects.
+        by_key = self.key_effects.of(split.column) / self.key_effects.largest
+        return split.p_value(columns, by_key * self.repeats.under(split.column))
 
 
 def _check_has_weight(folds: Sums) -> None:

@@ -33,7 +33,8 @@ def cross_validate(training: TrainingSet) -> Evaluation:
         tested.append(TestedFold(tree.predictor, held_out, zeror_correct, zeror_share))
 
     notes = _notes(training, [each.root_choice for each in grown], trees)
-    return replace(training.predictor_type.cross_validation(tested), notes=notes)
+    result = training.predictor_type.cross_validation(tested)
+    return replace(result, rows_per_observation=training.key_effects.of_target, notes=notes)
 
 
 def _notes(

@@ -30,7 +30,7 @@ class PairedGroups(NamedTuple):
     squared_weights: Array
 
 
-def gain_by_chance(gain: float, variance: float, rows: int, scarcest_rows: int) -> float:
+def gain_by_chance(gain: float, variance: float, rows: float, scarcest_rows: float) -> float:
     """Return how far from the true gain chance could put this one, at the 95% level.
 
     A few rows that all agree show no variance. So the gain's own size is added to it, with a

@@ -95,7 +95,7 @@ class Sums(ABC):
         return len(self.array)
 
     def __getitem__(self, groups: Any) -> Self:
-        if isinstance(groups, np.ndarray) and groups.dtype == bool:  # the same, but much quicker
+        if isinstance(groups, np.ndarray) and groups.dtype == bool:  # much quicker than indexing
             return type(self)(self.array.compress(groups, axis=0))
         return type(self)(self.array[groups])
 
@@ -107,7 +107,7 @@ class Sums(ABC):
 
     def total(self, axis: int | tuple[int, ...] = 0) -> Self:
         """Return the sums with the groups along an axis added together."""
-        if axis == 0:  # the same, but much quicker over many groups
+        if axis == 0:  # much quicker than indexing over many groups
             return type(self)(np.einsum("i...->...", self.array))
         return type(self)(self.array.sum(axis=axis))
 

@@ -1,5 +1,6 @@
 """The evaluation of predictions for a target with classes, from its confusion matrix."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -115,15 +116,18 @@ class ConfusionEvaluation(Evaluation):
         return contingency.error_reduction(self.accuracy, self.base_rate)
 
     @property
+    def _trials(self) -> int:
+        return math.ceil(self.total / self.rows_per_observation)
+
+    @property
     def p_value(self) -> float:
-        """The chance of this many right answers at the base rate. Each row is one trial."""
-        return contingency.binomial_tail(
-            round(self.accuracy * self.total), self.total, self.base_rate
-        )
+        """The chance of this many right answers at the base rate."""
+        trials = self._trials
+        return contingency.binomial_tail(round(self.accuracy * trials), trials, self.base_rate)
 
     @property
     def confidence_interval(self) -> tuple[float, float]:
-        return contingency.wilson_interval(self.accuracy, self.total)
+        return contingency.wilson_interval(self.accuracy, self._trials)
 
     @property
     def kappa(self) -> float:

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from oner_sql.display import plots
 from oner_sql.display.blocks import (
@@ -59,6 +59,8 @@ class Evaluation(Shown):
     groups: tuple[PredictionGroup, ...]
     # Rows without a label, which take no part.
     unlabelled: int = 0
+    # How many rows count as one in an interval or a p-value, as they share a key.
+    rows_per_observation: float = 1.0
     folds: tuple[Fold, ...] = ()
     notes: tuple[str, ...] = field(default=(), compare=False)
 
@@ -136,10 +138,6 @@ class Evaluation(Shown):
     def scarcest_rows(self) -> int:
         """The rows that the measure rests on: all, or those of the rarest class that it weighs."""
         return self.total
-
-    def distance_text(self, old: Self) -> str:
-        """Return how far the predictions are from the truth, beside another model's."""
-        return f"{self.measure.name} {self.measure.reached_text} against {old.measure.reached_text}"
 
     def check_can_compare(self) -> None:
         """Refuse to compare two models on rows that leave the measure undefined."""

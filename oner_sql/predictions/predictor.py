@@ -105,8 +105,9 @@ class Predictor(Words):
     class_weights: tuple[float, ...] | None = None
     # How many rows carry the information of one, given uneven weights and any key.
     design_effect: float = 1.0
-    # The name of the count column.
+    # The names of the count column and of the key.
     count: str | None = None
+    key: str | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave what is cached out of a pickle, which cannot hold its formulas."""

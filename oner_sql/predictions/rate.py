@@ -47,12 +47,6 @@ class RateEvaluation(ConfusionEvaluation):
         positives = sum(self.rows[self.positive])
         return min(positives, self.total - positives)
 
-    def distance_text(self, old: Self) -> str:
-        return (
-            f"log loss {fixed(self.log_loss)} against {fixed(old.log_loss)}, and Brier score "
-            f"{fixed(self.brier, 4)} against {fixed(old.brier, 4)}"
-        )
-
     def check_can_compare(self) -> None:
         if self.auc is None:
             raise InputError(

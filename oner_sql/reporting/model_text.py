@@ -24,7 +24,7 @@ from oner_sql.display.formats import (
     whole,
 )
 from oner_sql.metrics import claims, significance
-from oner_sql.metrics.measures import Measure
+from oner_sql.metrics.measures import Measurement
 from oner_sql.predictions import rule_groups
 from oner_sql.predictions.records import Ranked
 from oner_sql.predictions.rule_table import RULES_SHOWN, figure_columns, rules_table
@@ -164,17 +164,19 @@ def stages(fit: Fit) -> Iterator[Block]:
     if len(shown) < len(fit.stages):
         yield Paragraph(f"No split below depth {len(shown)} paid for its rules.")
     if fit.holdout is not None:
-        yield from _fall_on_the_holdout(shown, measure)
+        yield from _fall_on_the_holdout(shown, fit.holdout.measure)
 
 
-def _fall_on_the_holdout(shown: Sequence[Stage], measure: Measure) -> Iterator[Paragraph]:
+def _fall_on_the_holdout(shown: Sequence[Stage], held_out: Measurement) -> Iterator[Paragraph]:
     """Yield a warning if a shallower tree did visibly better on the holdout than the deepest."""
     best, last = max(shown, key=lambda stage: stage.holdout or 0), shown[-1]
+    measure = held_out.measure
     before, after = measure.format(best.holdout), measure.format(last.holdout)
     if before != after:
+        advice = f" Try --depth {best.depth}." if (best.holdout or 0) > held_out.baseline else ""
         yield Paragraph(
             f"On the holdout, {measure.name} falls from {before} at depth {best.depth} to {after} "
-            f"at depth {last.depth}, so the deeper rules may fit noise. Try --depth {best.depth}.",
+            f"at depth {last.depth}, so the deeper rules may fit noise.{advice}",
             "warning",
         )
 
@@ -191,12 +193,13 @@ def warnings(fit: Fit) -> Iterator[Block]:
 
 
 def _why_no_finding(tree: Tree) -> str:
+    these_rules_add = "these rules add" if tree.is_branched else "this rule adds"
     if tree.predictor.adds_nothing:
-        return ": this rule adds nothing to it"
+        return f": {these_rules_add} nothing to it"
     if not tree.is_significant:
         return " beyond chance: with this many rows, columns and cuts, noise alone can do as well"
     if not tree.predictor.is_useful:
-        return " by a useful margin: this rule adds next to nothing to it"
+        return f" by a useful margin: {these_rules_add} next to nothing to it"
     return " on the holdout, which does not bear out what training found"
 
 

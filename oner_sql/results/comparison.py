@@ -6,7 +6,7 @@ from numbers import Real
 from typing import Any
 
 from oner_sql.display.blocks import Block, Paragraph
-from oner_sql.display.formats import percent, plural
+from oner_sql.display.formats import fixed, percent, plural
 from oner_sql.display.shown import Shown
 from oner_sql.errors import InputError, quoted
 from oner_sql.metrics.drift import ROUNDING
@@ -68,7 +68,12 @@ class Comparison(Shown):
 
     @property
     def _distance(self) -> str:
-        return f"rates are further from the truth: {self.new.distance_text(self.old)}"
+        new, old = self.new, self.old
+        return (
+            f"rates are further from the truth: log loss {fixed(new.log_loss)} against "
+            f"{fixed(old.log_loss)}, and Brier score {fixed(new.brier, 4)} against "
+            f"{fixed(old.brier, 4)}"
+        )
 
     @property
     def _verdict(self) -> str:

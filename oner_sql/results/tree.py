@@ -35,6 +35,8 @@ class Tree:
     count: str | None = None
     # Whether a holdout failed to bear the rules out, which withdraws any claim for them.
     fails_holdout: bool = False
+    # The name of the column that says which rows are of one entity.
+    key: str | None = None
 
     @cached_property
     def partition(self) -> Partition:
@@ -53,6 +55,7 @@ class Tree:
             self.class_weights,
             self.design_effect,
             self.count,
+            self.key,
         )
 
     @property

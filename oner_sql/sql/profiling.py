@@ -103,7 +103,7 @@ def count_invalid_counts(writer: Writer, count: Expression) -> Expression:
 
 
 def is_not_zero(writer: Writer, count: Column) -> Expression:
-    """Return the test that a row stands for some rows. A missing count passes, to be refused."""
+    """Return the test that a count is not 0. A missing one passes, so that a check can find it."""
     known = exp.Coalesce(this=cast(writer.column(count), "DOUBLE"), expressions=[number(1)])
     return exp.NEQ(this=known, expression=number(0))
 

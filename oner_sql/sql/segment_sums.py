@@ -42,6 +42,8 @@ class Binding(Struct, frozen=True):
     weight: Column | None = None
     # How many rows each row stands for.
     count: Column | None = None
+    # Which rows are of one entity. Set only where there are labels.
+    key: Column | None = None
 
 
 class Breakdown(NamedTuple):

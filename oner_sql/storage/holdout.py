@@ -1,7 +1,7 @@
 """A holdout's evaluation as it is saved, in one shape for every kind of prediction."""
 
 from dataclasses import dataclass, fields, replace
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
@@ -10,6 +10,7 @@ from oner_sql.predictions import Predictor, saved_name
 from oner_sql.predictions.evaluation import Evaluation
 from oner_sql.predictions.numeric import LARGEST_AVERAGE
 from oner_sql.rules.stats import Amount, Count, Finite
+from oner_sql.schema import limits
 from oner_sql.schema.checks import require
 from oner_sql.schema.columns import Value, jsonable
 
@@ -27,6 +28,7 @@ class _SavedHoldout:
     groups: tuple[PredictionGroup, ...] = ()
     is_balanced: bool = False
     unlabelled: Count = 0
+    rows_per_observation: Annotated[float, msgspec.Meta(ge=1, le=limits.MAX_COUNTED_ROWS)] = 1.0
     folds: tuple[()] = ()
     zeror_accuracy: Finite | None = None
     notes: tuple[str, ...] = ()

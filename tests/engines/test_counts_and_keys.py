@@ -42,3 +42,12 @@ def test_keys_and_zeros_are_counted_alike(warehouse):
     assert list(model.leaks) == ["receipt"]
     assert model.predictor.design_effect == pytest.approx(expected.predictor.design_effect)
     assert model.predictor.design_effect > 2
+
+
+@pytest.mark.parametrize(("target", "objective"), [("y", "rate"), ("amount", "mean")])
+def test_models_are_compared_on_keys_alike(warehouse, target, objective):
+    table, options = pa.table(orders()), {"key": "customer", "objective": objective}
+    old, new = (oner_sql.fit(table, target, features=[name], **options) for name in ("w", "age"))
+    result = oner_sql.compare(old, new, warehouse.load(orders()), **warehouse.access)
+    assert result.by_chance == pytest.approx(oner_sql.compare(old, new, table).by_chance)
+    assert result.new.rows_per_observation > 1

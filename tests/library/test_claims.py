@@ -119,6 +119,49 @@ def test_a_key_whose_rows_have_nothing_in_common_costs_no_evidence():
     assert oner_sql.fit(table, key="store", objective="rate").beats_baseline
 
 
+def stores(seed):
+    """30 stores that differ, with a size each that is noise, and an x that varies within them."""
+    rng = np.random.default_rng(seed)
+    store, x = rng.integers(0, 30, 6000), rng.normal(size=6000)
+    y = x / 3 + rng.normal(size=30)[store] + rng.normal(size=6000)
+    return pa.table({"store": store, "size": rng.random(30)[store], "x": x, "y": y})
+
+
+def test_a_few_large_keys_take_no_evidence_from_a_column_that_varies_within_them():
+    options = {"key": "store", "objective": "mean"}
+    model = oner_sql.fit(stores(0), features=["x"], **options)
+    assert (model.beats_baseline, len(model.rules) > 2) == (True, True)
+    ranking = oner_sql.rank(stores(0), **options)
+    assert {each.feature: each.beyond_chance for each in ranking} == {"x": True, "size": False}
+    assert "the 6,000 rows count as about" in words(ranking)
+
+
+def test_the_interval_of_an_accuracy_counts_keys():
+    def width(evaluation):
+        low, high = evaluation.confidence_interval
+        return high - low
+
+    of_200 = width(oner_sql.cross_validate(customers(0).take(np.arange(0, 2400, 12))))
+    validated = oner_sql.cross_validate(customers(0), key="customer_id")
+    evaluated = oner_sql.fit(customers(1), key="customer_id").evaluate(customers(0))
+    assert [width(validated), width(evaluated)] == pytest.approx([of_200, of_200], rel=0.1)
+
+
+def test_a_key_of_text_is_suggested_although_it_decides_the_target_only_in_part():
+    rng = np.random.default_rng(0)
+    customer = np.arange(2400) // 12
+    y = rng.normal(size=200)[customer] + rng.normal(size=2400) > 0
+    table = pa.table({"customer_id": [f"C{each:04}" for each in customer], "y": y})
+    assert re.search("--key.*may be customer_id", words(oner_sql.fit(table, objective="rate")))
+
+
+@pytest.mark.parametrize("objective", ["accuracy", "rate"])
+def test_a_holdout_of_one_class_gives_no_verdict(objective):
+    x = np.random.default_rng(0).random(1000)
+    table = pa.table({"x": x, "y": x > 0.6})
+    assert oner_sql.fit(table, objective=objective, holdout_where="x > 0.9").beats_baseline
+
+
 @pytest.mark.parametrize("options", [{}, {"depth": 3}, {"objective": "rate"}], ids=str)
 def test_without_a_key_repeated_customers_are_no_finding_and_the_key_is_suggested(options):
     model = oner_sql.fit(customers(0), holdout=0.3, **options)

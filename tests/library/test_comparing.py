@@ -66,3 +66,29 @@ def test_a_min_gain_below_zero_is_a_loss_that_is_tolerated(models):
 def test_the_same_model_again_passes_only_a_gate_of_zero(models):
     result = oner_sql.compare(models["new"], models["new"], drawn(1, 100))
     assert (result.is_better, result.failures(0), len(result.failures(0.001))) == (False, [], 1)
+
+
+def customers(seed, size):
+    """Customers with 50 equal rows each, and two flags that are equally good."""
+    rng = np.random.default_rng(seed)
+    y = rng.random(size) < 0.5
+    a, b = y ^ (rng.random((2, size)) < 0.3)
+    names = [f"c{each}" if each % 9 == 0 else str(each) for each in range(size)]
+    columns = {"customer": np.array(names), "a": a, "b": b, "y": y * 1}
+    return pa.table({name: values.repeat(50) for name, values in columns.items()})
+
+
+@pytest.mark.parametrize("objective", ["accuracy", "rate", "mean"])
+def test_models_with_a_key_are_compared_on_keys(objective, tmp_path):
+    options = {"key": "customer", "objective": objective}
+    old, new = (oner_sql.fit(customers(0, 300), features=[name], **options) for name in "ab")
+    new.save(tmp_path / "new.json")
+    rows = customers(1, 60)
+    rows.to_pandas().to_csv(tmp_path / "rows.csv", index=False)
+    by_key = oner_sql.compare(old, tmp_path / "new.json", tmp_path / "rows.csv")
+    one_row_each = oner_sql.compare(old, new, rows.take(np.arange(0, 3000, 50)))
+    assert by_key.by_chance == pytest.approx(one_row_each.by_chance, rel=0.01)
+
+    without_key = oner_sql.compare(old, new, rows.drop_columns("customer"))
+    assert without_key.by_chance < by_key.by_chance / 5
+    assert "no key column 'customer'" in str(without_key)

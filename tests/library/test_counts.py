@@ -156,3 +156,11 @@ def test_to_the_estimators_whole_sample_weights_are_repeated_rows():
     x, y = TITANIC.select(["class"]), TITANIC["survived"].to_numpy()
     estimator = oner_sql.OneRClassifier(objective="rate").fit(x, y, TITANIC["n"].to_numpy())
     assert (estimator.model_.total, len(estimator.model_.rules)) == (2201, 3)
+
+
+def test_a_vast_count_is_divided_without_gain_or_loss():
+    for seed in range(25):
+        counts = [9 * 10**14 + seed, 1, 3, 4, 5, 6, 7, 8]
+        table = pa.table({"x": list("abcd") * 2, "n": counts, "y": [0] * 4 + [1] * 4})
+        model = oner_sql.fit(table, count="n", holdout=0.3, seed=seed)
+        assert model.total + model.holdout.total == sum(counts)

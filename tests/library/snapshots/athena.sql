@@ -116,15 +116,17 @@ GROUP BY s.level_0, s.oner_label, s.oner_fold
 LIMIT 565;
 
 SELECT
-  SUM(CASE WHEN k.oner_key IS NULL THEN k.oner_squares ELSE k.oner_total * k.oner_total END) AS oner_by_key,
-  SUM(k.oner_squares) AS oner_by_row
+  SUM(CASE WHEN k.oner_key IS NULL THEN k.oner_squares_0 ELSE k.oner_total_0 * k.oner_total_0 END) AS oner_total_0_by_key,
+  SUM(k.oner_squares_0) AS oner_total_0_by_row
 FROM (
 SELECT
-  r.oner_key AS oner_key,
-  SUM(r.oner_residual) AS oner_total,
-  SUM(r.oner_residual * r.oner_residual) AS oner_squares
+  SUM(r.oner_residual_0) AS oner_total_0,
+  SUM(r.oner_residual_0 * r.oner_residual_0) AS oner_squares_0,
+  r.oner_key AS oner_key
 FROM (
-SELECT CASE WHEN NOT (t."plan" IS NULL) THEN CAST(t."plan" AS VARCHAR) END AS oner_key, ((CAST(CASE WHEN CAST(t."y" AS VARCHAR) = 'mid' THEN 1 ELSE 0 END AS DOUBLE)) - 3.7777777777777777e-01) * 1e0 AS oner_residual
+SELECT
+  (CAST(CASE WHEN CAST(t."y" AS VARCHAR) = 'mid' THEN 1 ELSE 0 END AS DOUBLE) - 3.7777777777777777e-01) * 1e0 AS oner_residual_0,
+  CASE WHEN NOT (t."plan" IS NULL) THEN CAST(t."plan" AS VARCHAR) END AS oner_key
 FROM shop.customers AS t
 ) AS r
 GROUP BY r.oner_key
@@ -327,7 +329,10 @@ FROM (
 SELECT z.*, p.piece AS oner_piece,
   CASE
     WHEN p.piece < z.oner_pieces THEN z.oner_size
-    ELSE FLOOR(((z.oner_count - z.oner_pieces * z.oner_size) * p.share_end + z.oner_offset) / 1048576)
+    ELSE CASE
+        WHEN p.share_end = 1048576 THEN z.oner_count - z.oner_pieces * z.oner_size
+        ELSE FLOOR(((z.oner_count - z.oner_pieces * z.oner_size) * p.share_end + z.oner_offset) / 1048576)
+      END
       - FLOOR(((z.oner_count - z.oner_pieces * z.oner_size) * p.share_start + z.oner_offset) / 1048576)
   END AS oner_piece_count
 FROM (
