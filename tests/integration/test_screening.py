@@ -72,7 +72,8 @@ def test_a_few_huge_amounts_decide_a_mean():
     rng = np.random.default_rng(1)
     is_huge, decoy = rng.permutation(ROWS) < 12, rng.normal(size=ROWS)
     columns = {"decoy": decoy, "x": is_huge | (rng.random(ROWS) < 1e-4), "y": decoy + 1e5 * is_huge}
-    assert oner_sql.fit(pa.table({**noise(rng), **columns}), objective="mean").feature == "x"
+    table = pa.table({**noise(rng), **columns})
+    assert oner_sql.fit(table, objective="mean", min_share=0).feature == "x"
 
 
 @pytest.fixture(scope="module")
@@ -93,6 +94,18 @@ def test_losers_are_estimates_and_leaks_are_still_flagged(one_strong_column):
         {e.feature: e.accuracy for e in full.ranking}, abs=0.04
     )
     assert "estimate" in str(model)
+
+
+def test_repeated_rows_are_noticed_although_their_column_cannot_win():
+    rng = np.random.default_rng(0)
+    customer = np.arange(ROWS) % 1000
+    y = (rng.random(1000) < 0.4)[customer]
+    columns = {"income": 3 * customer, "flag": y ^ (rng.random(ROWS) < 0.1), "y": y}
+    table = pa.table({**noise(rng), **columns})
+    model, full = (oner_sql.fit(table, objective="rate", screen=each) for each in (True, False))
+    assert any(entry.estimated for entry in model.ranking)
+    assert (model.learned.tree, model.notes) == (full.learned.tree, full.notes)
+    assert "Repeated rows" in str(model)
 
 
 def test_folds_and_holdouts_are_screened_too(one_strong_column):

@@ -6,6 +6,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import oner_sql
+from tests.library.test_model_files import SAVED
 
 
 def levels(rng, count, rows):
@@ -136,10 +137,9 @@ def test_otherwise_it_is_the_rarest(labels):
     assert model.positive == labels[0]
 
 
-def test_a_saved_model_keeps_its_positive_class(tmp_path):
-    table = pa.table({"x": [1, 2] * 20, "y": [0, 1] * 20})
-    oner_sql.fit(table, objective="rate", positive=0).save(tmp_path / "model.json")
-    assert oner_sql.load(tmp_path / "model.json").positive == 0
+def test_a_saved_model_keeps_its_positive_class():
+    model = oner_sql.load(SAVED / "v2_rate_of_zeros.json")
+    assert (model.positive, model.predict(pa.table({"x": [1]})).tolist()) == (0, [0.8])
 
 
 def test_a_small_bin_without_positives_is_no_evidence_for_them():
