@@ -125,3 +125,25 @@ def test_rs_methods_on_cells_report_exact_counts_near_the_exact_result(shape, me
     model = oner_sql.fit(table, method=method)
     assert model.evaluate(table) == model.training
     assert model.accuracy >= oner_sql.fit(table, method=method, exact=True).accuracy - 0.0005
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"holdout": 0.3},
+        {"method": "clusters"},
+        {"weight": "share", "objective": "rate", "depth": 2},
+    ],
+    ids=str,
+)
+def test_row_order_and_threads_do_not_matter(options):
+    table = pa.table(tables.every_kind(30_000))
+    table = table.add_column(0, "share", pa.array(np.random.default_rng(0).random(30_000)))
+    one, other = (
+        oner_sql.fit(table, threads=1, **options),
+        oner_sql.fit(table.sort_by("amount"), threads=4, **options),
+    )
+    assert [(e.feature, e.cuts, e.correct) for e in one.ranking] == [
+        (e.feature, e.cuts, e.correct) for e in other.ranking
+    ]
+    assert [rule.counts for rule in one.rules] == [rule.counts for rule in other.rules]

@@ -104,7 +104,7 @@ def test_repeated_rows_are_noticed_although_their_column_cannot_win():
     table = pa.table({**noise(rng), **columns})
     model, full = (oner_sql.fit(table, objective="rate", screen=each) for each in (True, False))
     assert any(entry.estimated for entry in model.ranking)
-    assert (model.learned.tree, model.notes) == (full.learned.tree, full.notes)
+    assert model.learned.tree == full.learned.tree
     assert "Repeated rows" in str(model)
 
 

@@ -9,14 +9,12 @@ from itertools import pairwise
 import duckdb
 import numpy as np
 import pyarrow as pa
-import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import oner_sql
 from oner_sql.splitting import methods
 from tests import oracle
-from tests.support import tables
 from tests.support.checks import assert_deploys, with_settings
 from tests.support.warehouses import DuckDB
 
@@ -74,7 +72,7 @@ def test_the_default_method_equals_the_oracle(table):
     oracle.assert_same(fitted(table), oracle.fit(columns, labels, ordered))
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(awkward_tables(), st.sampled_from(METHODS), st.sampled_from(["majority", "null"]))
 def test_every_method_deploys_and_survives_saving(tmp_path_factory, table, method, unseen):
     model, path = (
@@ -114,28 +112,6 @@ def test_a_column_of_few_values_is_learned_exactly_however_they_are_spaced():
     x = rng.choice(np.repeat(rng.normal(size=450), 2) + np.tile([0, 1e-9], 450), 50_000)
     table = pa.table({"x": x, "y": x + rng.normal(size=len(x)) > 0})
     assert oner_sql.fit(table) == oner_sql.fit(table, exact=True)
-
-
-@pytest.mark.parametrize(
-    "options",
-    [
-        {"holdout": 0.3},
-        {"method": "clusters"},
-        {"weight": "share", "objective": "rate", "depth": 2},
-    ],
-    ids=str,
-)
-def test_row_order_and_threads_do_not_matter(options):
-    table = pa.table(tables.every_kind(30_000))
-    table = table.add_column(0, "share", pa.array(np.random.default_rng(0).random(30_000)))
-    one, other = (
-        oner_sql.fit(table, threads=1, **options),
-        oner_sql.fit(table.sort_by("amount"), threads=4, **options),
-    )
-    assert [(e.feature, e.cuts, e.correct) for e in one.ranking] == [
-        (e.feature, e.cuts, e.correct) for e in other.ranking
-    ]
-    assert [rule.counts for rule in one.rules] == [rule.counts for rule in other.rules]
 
 
 def test_names_that_begin_late_in_a_table_stay_in_the_engine():

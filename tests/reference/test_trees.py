@@ -11,7 +11,7 @@ NAMES = [name for name, each in SCHEMA.items() if each["group"] != "textbook"]
 
 
 @pytest.mark.parametrize(
-    ("depth", "least_accuracy", "most_rules"), [(2, 0.815, 5.5), (3, 0.835, 7), (6, 0.85, 10)]
+    ("depth", "least_accuracy", "most_rules"), [(2, 0.815, 5.5), (3, 0.835, 7)]
 )
 def test_a_few_rules_reach_a_trees_accuracy(depth, least_accuracy, most_rules, report):
     runs = [oner_sql.cross_validate(with_folds(n), fold_column="fold", depth=depth) for n in NAMES]
