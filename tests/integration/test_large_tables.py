@@ -7,6 +7,7 @@ import pyarrow as pa
 import pytest
 
 import oner_sql
+from tests.support import tables
 
 
 def outliers(rng, sign=1):
