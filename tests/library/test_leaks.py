@@ -136,6 +136,14 @@ def test_one_of_several_classes_may_well_lie_apart():
     assert oner_sql.rank(IRIS).failures() == []
 
 
+@pytest.mark.parametrize(("share", "leaks"), [(0.15, set()), (0.4, {"status"})])
+def test_a_level_must_hold_much_of_one_of_several_classes(share, leaks):
+    rng = np.random.default_rng(0)
+    y = rng.choice(["paid", "late", "lost"], ROWS)
+    status = np.where(some(rng, y == "lost", share), "closed", statuses(rng, y))
+    assert flagged({"status": status, "y": y}) == leaks
+
+
 @pytest.mark.parametrize(
     "suspect",
     [

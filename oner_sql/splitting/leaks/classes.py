@@ -38,8 +38,12 @@ _MOST_SHARE_BESIDE = 0.75
 # A class is common above this many times the mean class, and rare up to the second.
 _COMMON_CLASS = 1.2
 _RARE_CLASS = 0.5
-# Honest values are often pure in a common class, so there they need this share of it.
+# Honest values are often pure in a common class, or in one of three or more that is not rare. So
+# there they need these shares of it.
 _LEAST_SHARE_OF_A_COMMON_CLASS = 0.5
+_LEAST_SHARE_OF_ONE_OF_SEVERAL = 0.3
+# In a sample, the square root of some values' rows may be this much too low: four standard errors.
+_SAMPLE_ERRORS = 2
 
 # Values match a class if the share of it that they miss, plus their share of the other classes, is
 # at most this. An interval leaves the second at an AUC of about 0.99.
@@ -161,7 +165,7 @@ class ClassLeakChecks(LeakChecks):
         slack, sizes = self.strictness.slack, totals.weight_by_class
         hits = values.sums.weight_by_class
         observations = float(self._observations(values.sums.rows))
-        if observations < _LEAST_ROWS:
+        if observations < _LEAST_ROWS or values.least_share == _NEVER_PURE:
             return np.zeros(len(sizes), dtype=bool)
         tolerated = _STRAYS * slack + _ROUNDING
         if values.is_interval:
@@ -175,12 +179,11 @@ class ClassLeakChecks(LeakChecks):
         stray_rows = values.sums.rows - values.sums.rows_by_class
         share = hits / np.where(sizes > 0, sizes, np.inf)
         others_avoid = stray_rows + 1 <= _STRAYS * slack * share * other_rows
-        holds_much = np.where(
-            sizes > _COMMON_CLASS * _mean_class(totals),
-            others_avoid & (share * slack >= _LEAST_SHARE_OF_A_COMMON_CLASS),
-            share * slack >= values.least_share - _ROUNDING,
-        )
-        return np.asarray(is_pure & holds_much)
+        is_common = sizes > _COMMON_CLASS * _mean_class(totals)
+        if not self.strictness.needs_proof:
+            share = share * (1 + _SAMPLE_ERRORS / math.sqrt(float(values.sums.rows))) ** 2
+        holds_much = share >= _least_shares(values, totals, is_common) - _ROUNDING
+        return np.asarray(is_pure & holds_much & (others_avoid | ~is_common))
 
     def _observations(self, rows: Array) -> Array:
         return np.asarray(rows * self.strictness.slack / self.strictness.rows_per_observation)
@@ -194,6 +197,17 @@ class ClassLeakChecks(LeakChecks):
         is_exact = values.is_presence and not table[0, 0] and not table[1, 1]
         most = significance.LEVEL if is_exact else _P_VALUE_OF_A_SIGN / self.strictness.columns
         return _log_hypergeometric(table) + values.log_choices <= math.log(most) + _ROUNDING
+
+
+def _least_shares(values: _Values, totals: Sums, is_common: Array) -> Array:
+    """Return the share of each class that pure values must hold."""
+    sizes = totals.weight_by_class
+    least = np.full(len(sizes), values.least_share)
+    if np.count_nonzero(sizes) > 2 and not values.is_presence:
+        is_rare = sizes <= _RARE_CLASS * _mean_class(totals)
+        least[~is_rare] = max(values.least_share, _LEAST_SHARE_OF_ONE_OF_SEVERAL)
+    least[is_common] = _LEAST_SHARE_OF_A_COMMON_CLASS
+    return least
 
 
 def _mean_class(totals: Sums) -> float:
