@@ -21,20 +21,21 @@ def rows_per_observation(source: Source, binding: Binding, grouped: GroupedRows)
     totals = sums.total()
     mean_weight = float(totals.weight / totals.rows)
     if predictor.has_classes:
-        heaviest = int(totals.weight_by_class.argmax())
-        label = writer.operand(grouped.labels(0)[heaviest], kind)
-        share = float(totals.weight_by_class[heaviest] / totals.weight)
-        target = Quantity(one_if_equal(writer.subject(actual, kind), label), share, mean_weight)
+        labels, shares = grouped.labels(0), (totals.weight_by_class / totals.weight).tolist()
+        quantities = []
+        for position in keys.classes_to_measure(totals.weight_by_class, predictor.target.positive):
+            label = writer.operand(labels[position], kind)
+            is_of_class = one_if_equal(writer.subject(actual, kind), label)
+            quantities.append(Quantity(is_of_class, shares[position], mean_weight))
     else:
         about_zero = sums.recentred(-predictor.averages).total()
         mean = float(about_zero.target_totals[0] / totals.weight)
         spread = math.sqrt(float(about_zero.squared_errors / totals.weight)) or 1.0
-        target = Quantity(actual, mean, spread * mean_weight)
+        quantities = [Quantity(actual, mean, spread * mean_weight)]
     rows = KeyedRows(
         source.scan.filtered(is_known(actual)),
         binding.key,
         row_keys.factor(writer, binding.weight),
         row_keys.factor(writer, binding.count),
     )
-    (found,) = keys.rows_per_observation(source.engine, rows, [target])
-    return found
+    return max(keys.rows_per_observation(source.engine, rows, quantities))

@@ -33,7 +33,7 @@ class KeyEffects:
     by_column: Mapping[Column, float] = field(default_factory=dict)
 
     def of(self, column: Column) -> float:
-        return self.by_column.get(column, self.largest)
+        return self.by_column.get(column, self.of_target)
 
     @property
     def largest(self) -> float:
@@ -47,11 +47,13 @@ def measure(
     """Return a key's effects. `by_rows` is the criterion that takes all rows to be independent."""
     counter, engine = root.counter, root.counter.engine
     rows = KeyedRows(counter.rows.scan, key, counter.rows.weight, counter.rows.count)
-    (of_target,) = keys.rows_per_observation(engine, rows, [_target(root, target_rows)])
+    of_the_target = _target(root, target_rows, by_rows.target.positive)
+    of_target = max(keys.rows_per_observation(engine, rows, of_the_target))
     if of_target < NOTABLE_EFFECT or counter.size / of_target >= _AMPLE_OBSERVATIONS:
         return KeyEffects(of_target)
 
-    features = root.profile.roles.features
+    roles = root.profile.roles
+    features = roles.features if roles.per is None else [*roles.features, roles.per]
     root.fetch(features)
     splitter = BinarySplitter(by_rows.likelihood, root.options)
     sides = {each: _side(root, splitter, each) for each in features if each in root.by_column}
@@ -61,20 +63,19 @@ def measure(
     return KeyEffects(of_target, by_column)
 
 
-def _target(root: NodeCounts, target_rows: TargetRows) -> Quantity:
-    """Return a numeric target, or else whether a row is of the heaviest class."""
-    counter, rows = root.counter, root.counter.rows
+def _target(root: NodeCounts, target_rows: TargetRows, positive: int) -> list[Quantity]:
+    """Return a numeric target, or else whether a row is of a class, for each that matters."""
+    counter, rows, mean_weight = root.counter, root.counter.rows, target_rows.scale.mean
     totals = counter.totals.total(axis=(0, 1))
-    position = int(totals.weight_by_class.argmax())
-    mean = float(totals.target_totals[position] / totals.weight)
+    means = (totals.target_totals / totals.weight).tolist()
     if rows.target_deviation is not None:
         low, high, _ = target_rows.target_range
-        return Quantity(
-            rows.target_deviation.expression, mean, (high - low) * target_rows.scale.mean
-        )
-    label = list(counter.classes.positions)[position]
-    literal = counter.engine.writer.ordinal_literal(label, counter.classes.kind)
-    return Quantity(one_if_equal(rows.label, literal), mean, target_rows.scale.mean)
+        return [Quantity(rows.target_deviation.expression, means[0], (high - low) * mean_weight)]
+    labels, quantities = list(counter.classes.positions), []
+    for position in keys.classes_to_measure(totals.weight_by_class, positive):
+        label = counter.engine.writer.ordinal_literal(labels[position], counter.classes.kind)
+        quantities.append(Quantity(one_if_equal(rows.label, label), means[position], mean_weight))
+    return quantities
 
 
 def _side(root: NodeCounts, splitter: BinarySplitter, column: Column) -> Quantity | None:

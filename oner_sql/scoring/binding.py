@@ -50,8 +50,9 @@ def bound(
     if target_use is not TargetUse.UNUSED:
         wanted += _target_and_weight(predictors[0])
         wanted += _count_columns(predictors)
-    keys = _key_columns(predictors) if target_use is TargetUse.REQUIRED else []
-    usage = replace(_usage([*keys, *wanted], also, rows), every_row=target_use is TargetUse.UNUSED)
+    keys = [each.key for each in predictors if each.key and target_use is TargetUse.REQUIRED]
+    every_row = target_use is TargetUse.UNUSED
+    usage = replace(_usage(wanted, also, rows), every_row=every_row, has_key=bool(keys))
     with opened(rows.source, rows.access, usage, rows.where) as source:
         columns = _features_in(source, predictors, features, may_be_empty=True)
         has_target = all(_has_column(source, c.name) for c in predictors[0].target.column.sources)
@@ -101,11 +102,6 @@ def _target_and_weight(predictor: Predictor) -> list[Column]:
 
 def _count_columns(predictors: Sequence[Predictor]) -> list[Column]:
     return [Column(each.count, Kind.FLOAT) for each in predictors if each.count is not None]
-
-
-def _key_columns(predictors: Sequence[Predictor]) -> list[Column]:
-    """Return the keys, as text: they are only told apart, so any spelling will do."""
-    return [Column(each.key, Kind.TEXT) for each in predictors if each.key is not None]
 
 
 def _has_column(source: Source, name: str) -> bool:
@@ -182,15 +178,13 @@ def _with_count(source: Source, predictors: Sequence[Predictor], binding: Bindin
     return structs.replace(source, notes=(*source.notes, note)), binding
 
 
-def _with_key(source: Source, keys: Sequence[Column], binding: Binding) -> BoundSource:
+def _with_key(source: Source, keys: Sequence[str], binding: Binding) -> BoundSource:
     """Bind the first of the models' keys that the source has."""
     usable = [column for column in source.columns if column.kind is not Kind.OTHER]
     for key in keys:
-        if is_among(key.name, (column.name for column in usable)):
-            return source, structs.replace(binding, key=find_column(usable, key.name, "key"))
+        if is_among(key, (column.name for column in usable)):
+            return source, structs.replace(binding, key=find_column(usable, key, "key"))
     if not keys:
         return source, binding
-    note = (
-        f"The source has no key column '{keys[0].name}', so its rows are taken to be independent."
-    )
+    note = f"The source has no key column '{keys[0]}', so its rows are taken to be independent."
     return structs.replace(source, notes=(*source.notes, note)), binding

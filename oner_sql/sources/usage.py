@@ -123,6 +123,8 @@ class ModelUsage(Usage):
     # How the model's training data was read, as plain JSON data.
     reading: Mapping[str, Any]
     passing: str | None = None
+    # Whether a key is wanted, which is read as an unused column is: it need not parse.
+    has_key: bool = False
 
     @property
     def names(self) -> set[str]:
@@ -133,7 +135,7 @@ class ModelUsage(Usage):
 
     @property
     def whole(self) -> bool:
-        return self.passing is not None or self.where is not None
+        return self.passing is not None or self.where is not None or self.has_key
 
     @property
     def trained(self) -> Reading:

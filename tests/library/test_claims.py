@@ -136,6 +136,24 @@ def test_a_few_large_keys_take_no_evidence_from_a_column_that_varies_within_them
     assert "the 6,000 rows count as about" in words(ranking)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_what_stores_share_by_chance_is_no_finding_under_per_or_among_three_classes(seed):
+    rng, table = np.random.default_rng(seed), stores(seed)
+    store = table["store"].to_numpy()
+    table = table.set_column(2, "x", pa.array(rng.random(6000)))
+    by_region = table.append_column("region", pa.array(rng.choice(list("abc"), 30)[store]))
+    options = {"key": "store", "features": ["x"], "per": "region", "objective": "mean"}
+    assert not oner_sql.fit(by_region, "y", **options).beats_baseline
+    brand = np.where(rng.random(6000) < 0.4, "none", rng.choice(["a", "b"], 30)[store])
+    assert not oner_sql.fit(table.set_column(3, "y", pa.array(brand)), key="store").beats_baseline
+
+
+def test_a_filter_on_a_files_key_sees_numbers(tmp_path):
+    customers(0).to_pandas().to_csv(path := tmp_path / "orders.csv", index=False)
+    model = oner_sql.fit(path, key="customer_id")
+    assert model.evaluate(path, where="customer_id % 2 = 0").total == 1200
+
+
 def test_the_interval_of_an_accuracy_counts_keys():
     def width(evaluation):
         low, high = evaluation.confidence_interval
