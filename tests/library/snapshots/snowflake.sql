@@ -117,6 +117,33 @@ LIMIT 565;
 
 SELECT
   SUM(CASE WHEN k.oner_key IS NULL THEN k.oner_squares_0 ELSE k.oner_total_0 * k.oner_total_0 END) AS oner_total_0_by_key,
+  SUM(k.oner_squares_0) AS oner_total_0_by_row,
+  SUM(CASE WHEN k.oner_key IS NULL THEN k.oner_squares_1 ELSE k.oner_total_1 * k.oner_total_1 END) AS oner_total_1_by_key,
+  SUM(k.oner_squares_1) AS oner_total_1_by_row,
+  SUM(CASE WHEN k.oner_key IS NULL THEN k.oner_squares_2 ELSE k.oner_total_2 * k.oner_total_2 END) AS oner_total_2_by_key,
+  SUM(k.oner_squares_2) AS oner_total_2_by_row
+FROM (
+SELECT
+  SUM(r.oner_residual_0) AS oner_total_0,
+  SUM(r.oner_residual_0 * r.oner_residual_0) AS oner_squares_0,
+  SUM(r.oner_residual_1) AS oner_total_1,
+  SUM(r.oner_residual_1 * r.oner_residual_1) AS oner_squares_1,
+  SUM(r.oner_residual_2) AS oner_total_2,
+  SUM(r.oner_residual_2 * r.oner_residual_2) AS oner_squares_2,
+  r.oner_key AS oner_key
+FROM (
+SELECT
+  (CAST(CASE WHEN COLLATE(CAST(t."y" AS VARCHAR), '') = 'low' THEN 1 ELSE 0 END AS DOUBLE) - CAST('0.26666666666666666' AS DOUBLE)) * CAST('1' AS DOUBLE) AS oner_residual_0,
+  (CAST(CASE WHEN COLLATE(CAST(t."y" AS VARCHAR), '') = 'mid' THEN 1 ELSE 0 END AS DOUBLE) - CAST('0.37777777777777777' AS DOUBLE)) * CAST('1' AS DOUBLE) AS oner_residual_1,
+  (CAST(CASE WHEN COLLATE(CAST(t."y" AS VARCHAR), '') = 'top' THEN 1 ELSE 0 END AS DOUBLE) - CAST('0.35555555555555557' AS DOUBLE)) * CAST('1' AS DOUBLE) AS oner_residual_2,
+  CASE WHEN NOT (t."plan" IS NULL) THEN COLLATE(CAST(t."plan" AS VARCHAR), '') END AS oner_key
+FROM shop.customers AS t
+) AS r
+GROUP BY r.oner_key
+) AS k;
+
+SELECT
+  SUM(CASE WHEN k.oner_key IS NULL THEN k.oner_squares_0 ELSE k.oner_total_0 * k.oner_total_0 END) AS oner_total_0_by_key,
   SUM(k.oner_squares_0) AS oner_total_0_by_row
 FROM (
 SELECT
@@ -125,7 +152,7 @@ SELECT
   r.oner_key AS oner_key
 FROM (
 SELECT
-  (CAST(CASE WHEN COLLATE(CAST(t."y" AS VARCHAR), '') = 'mid' THEN 1 ELSE 0 END AS DOUBLE) - CAST('0.37777777777777777' AS DOUBLE)) * CAST('1' AS DOUBLE) AS oner_residual_0,
+  (CAST(CASE WHEN t."amount" IS NULL OR t."amount" = CAST('NaN' AS FLOAT) OR t."amount" > CAST('18' AS DOUBLE) THEN 1 ELSE 0 END AS DOUBLE) - CAST('0.6888888888888889' AS DOUBLE)) * CAST('1' AS DOUBLE) AS oner_residual_0,
   CASE WHEN NOT (t."plan" IS NULL) THEN COLLATE(CAST(t."plan" AS VARCHAR), '') END AS oner_key
 FROM shop.customers AS t
 ) AS r
