@@ -27,8 +27,9 @@ from oner_sql.learning import (
     fitting,
     validating,
 )
+from oner_sql.learning.cards import fitting as card_fitting
 from oner_sql.learning.column_bins import BinLabels
-from oner_sql.learning.training import prepare
+from oner_sql.learning.training import TrainingSet, prepare, prepare_for_rate_or_mean
 from oner_sql.model import Model
 from oner_sql.outputs.output import FilePath, input_files
 from oner_sql.predictions import PREDICTORS
@@ -45,7 +46,7 @@ from oner_sql.sources.source import Source
 from oner_sql.splitting.methods import METHODS
 
 _DEFAULT_FOLDS = 10
-# The objective that `rank` defaults to, and `bin` too if it has an option that needs one.
+# The objective that `rank` and a scorecard start from, as does `bin` if an option needs one.
 _RATE = "rate"
 
 
@@ -62,15 +63,17 @@ def fit(
     """Find the column that best predicts `target` (by default the last), and the rules on it.
 
     Without `db`, the source is a file, a glob, a data frame or a DuckDB relation. With `db`, it
-    is a table, a view or one SELECT. `depth` lets rules read several columns, and `objective`
-    asks for a rate or a mean. `holdout` keeps that share of the rows for evaluation, and
-    `holdout_where` keeps those that pass. Rows with the same `key` are of one entity, and stay on
-    one side of a `holdout`. docs/options.md lists the rest.
+    is a table, a view or one SELECT. `depth` lets rules read several columns, `objective`
+    asks for a rate or a mean, and `scorecard` for a sum of one-column rules. `holdout` keeps that
+    share of the rows for evaluation, and `holdout_where` keeps those that pass. Rows with the same
+    `key` are of one entity, and stay on one side of a `holdout`. docs/options.md lists the rest.
     """
     settings, access = _checked_options("fit", {**options, "key": key}, db)
     plan = _holdout_plan(settings, holdout, holdout_where)
+    learn = card_fitting.fit if settings.scorecard else fitting.fit
     with _opened_source(source, target, settings, access, plan) as (table, setup):
-        learned = fitting.fit(prepare(table, setup, settings, plan), has_holdout=plan is not None)
+        training = _prepared("fit", table, setup, settings, options, plan)
+        learned = learn(training, has_holdout=plan is not None)
     return Model(learned, input_files(source, db))
 
 
@@ -92,7 +95,7 @@ def cross_validate(
     settings, access = _checked_options("cv", {**options, "key": key}, db)
     plan = _validation_plan(settings, folds, fold_column)
     with _opened_source(source, target, settings, access, plan) as (table, setup):
-        return validating.cross_validate(prepare(table, setup, settings, plan))
+        return validating.cross_validate(_prepared("cv", table, setup, settings, options, plan))
 
 
 def rank(source: Any, target: str | None = None, *, db: Any = None, **options: Any) -> Ranking:
@@ -104,16 +107,9 @@ def rank(source: Any, target: str | None = None, *, db: Any = None, **options: A
         raise InputError(
             "rank sorts columns by rates or means; for accuracy, see the ranking of fit"
         )
-    is_undecided = options.get("objective") is None and options.get("positive") is None
-    if not options.get("objective"):
-        options["objective"] = _RATE
     settings, access = _checked_options("rank", options, db)
     with _opened_source(source, target, settings, access) as (table, setup):
-        if is_undecided:
-            training = column_ranking.prepare_for_rate_or_mean(table, setup, settings)
-        else:
-            training = prepare(table, setup, settings)
-        return column_ranking.rank_columns(training)
+        return column_ranking.rank_columns(_prepared("rank", table, setup, settings, options))
 
 
 def bin(
@@ -210,12 +206,29 @@ def _checked_options(
     command: str, given: Mapping[str, Any], db: Any, has_target: bool = True
 ) -> tuple[Options, Access]:
     """Return a command's options for learning and for reaching the source, once checked."""
+    if not given.get("objective") and (command == "rank" or given.get("scorecard")):
+        given = {**given, "objective": _RATE}
     options, access = split_options({**given, "db": db})
     applicability.check(command, options, has_target)
     applicability.check_room_for_special_values(options)
-    if command in ("rank", "bin"):  # which give the figures of every column
+    if command in ("rank", "bin") or options.scorecard:  # which need the figures of every column
         options = replace(options, screen=False)
     return options, access
+
+
+def _prepared(
+    command: str,
+    table: Source,
+    setup: ColumnSetup,
+    options: Options,
+    given: Mapping[str, Any],
+    plan: FoldPlan | None = None,
+) -> TrainingSet:
+    """Return the training set. Unless told, a ranking or a card takes the mean of a number."""
+    is_undecided = not given.get("objective") and options.positive is None
+    if is_undecided and (command == "rank" or options.scorecard):
+        return prepare_for_rate_or_mean(command, table, setup, options, plan)
+    return prepare(table, setup, options, plan)
 
 
 def _validation_plan(options: Options, folds: int | None, fold_column: str | None) -> FoldPlan:

@@ -10,17 +10,21 @@ from oner_sql.display import plots
 from oner_sql.display.blocks import Block
 from oner_sql.display.shown import Shown
 from oner_sql.errors import InputError, quoted, suggestion
+from oner_sql.evaluating import monitor
 from oner_sql.outputs import output
 from oner_sql.outputs.destinations import Destination, write_rows
 from oner_sql.outputs.output import FilePath
 from oner_sql.outputs.to_image import to_image
 from oner_sql.predictions.records import BIN_FIGURES, Bin
 from oner_sql.reporting import bins_text, charting
+from oner_sql.results.audit import Audit
 from oner_sql.results.bins import Bins
+from oner_sql.results.columns_audit import ColumnsAudit
 from oner_sql.schema.access import access_options
 from oner_sql.schema.checks import as_tuple
 from oner_sql.schema.columns import Column, Kind, Value, jsonable
 from oner_sql.scoring import encoding
+from oner_sql.scoring.binding import NewRows
 from oner_sql.scoring.encoding import BinningJob
 from oner_sql.sql.case import CaseBuilder
 from oner_sql.sql.dialects import dialect_named
@@ -145,6 +149,23 @@ class Binning(Shown):
         names = None if keep is None else [*map(str, as_tuple(keep))]
         job = BinningJob(source, options, where, self.learned.reading, self.learned, values, names)
         return write_rows(job, Destination(path, table, view, replace), self.inputs)
+
+    def audit(
+        self,
+        source: Any,
+        *,
+        db: Any = None,
+        by: str | None = None,
+        period: str | None = None,
+        where: str | None = None,
+        **access: Any,
+    ) -> Audit:
+        """Return each column's drift, bin by bin. Labels are optional."""
+        predictors = [tree.predictor for tree in self.learned.trees.values()]
+        if not predictors:
+            raise InputError("no column was binned, so there is nothing to audit; bin again")
+        rows = NewRows(source, access_options({**access, "db": db}), where, self.learned.reading)
+        return ColumnsAudit.of(monitor.audit(predictors, rows, by, period))
 
     def to_sql(
         self,

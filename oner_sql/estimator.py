@@ -50,6 +50,9 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         date_parts: bool | None = None,
         time_zone: str | None = None,
         screen: bool | None = None,
+        ordered: Sequence[str] | Mapping[str, Sequence[Any]] | None = None,
+        scorecard: bool | None = None,
+        max_features: int | None = None,
     ) -> None:
         self.method = method
         self.bins = bins
@@ -68,6 +71,9 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         self.date_parts = date_parts
         self.time_zone = time_zone
         self.screen = screen
+        self.ordered = ordered
+        self.scorecard = scorecard
+        self.max_features = max_features
 
     def _checked(self, X: Any, y: Any, sample_weight: Any, dtype: Any) -> tuple[Any, Array, str]:
         """The features, the target, and a name for the target."""
@@ -166,6 +172,10 @@ class OneRClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         date_parts: bool | None = None,
         time_zone: str | None = None,
         screen: bool | None = None,
+        ordered: Sequence[str] | Mapping[str, Sequence[Any]] | None = None,
+        scorecard: bool | None = None,
+        max_features: int | None = None,
+        scale: tuple[float, float, float] | None = None,
         min_bucket: int | None = None,
         class_weight: str | Mapping[Any, float] | None = None,
         objective: str | None = None,
@@ -189,7 +199,11 @@ class OneRClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
             date_parts=date_parts,
             time_zone=time_zone,
             screen=screen,
+            ordered=ordered,
+            scorecard=scorecard,
+            max_features=max_features,
         )
+        self.scale = scale
         self.min_bucket = min_bucket
         self.class_weight = class_weight
         self.objective = objective
@@ -203,6 +217,11 @@ class OneRClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         kind = PREDICTORS.get(str(self.objective))
         if kind is not None and not kind.has_classes:
             raise InputError(f"a classifier cannot predict a {kind.noun}; use OneRRegressor")
+        if self.scorecard and len(distinct) > 2:
+            raise InputError(
+                "Only binary classification is supported by a scorecard, which rates one class; "
+                "wrap it in OneVsRestClassifier, or use depth"
+            )
         self._fit(
             X,
             target,
@@ -220,7 +239,7 @@ class OneRClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
 
     def predict_proba(self, X: Any) -> Array:
-        """Each class's share of the rule's training rows, under any class weights."""
+        """Each class's share of a rule's rows, or its rate on a card, under any class weights."""
         rows = self._rows(X)
         shares = self.model_.predict(rows, probabilities=True)
         if (class_weights := self.model_.predictor.class_weights) is not None:
@@ -232,6 +251,7 @@ class OneRClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         # One column cannot separate the three blobs of scikit-learn's accuracy check.
         tags.classifier_tags.poor_score = True
+        tags.classifier_tags.multi_class = not self.scorecard
         return tags
 
 

@@ -19,11 +19,11 @@ from oner_sql.outputs.destinations import Destination, write_rows
 from oner_sql.outputs.output import FilePath
 from oner_sql.outputs.to_image import to_image
 from oner_sql.predictions import Predictor
-from oner_sql.predictions.evaluation import Evaluation
-from oner_sql.predictions.records import Ranked, Rule
+from oner_sql.predictions.evaluation import Evaluation, no_such_figure
+from oner_sql.predictions.records import Line, Ranked, Rule
 from oner_sql.reporting import charting, model_text, page
 from oner_sql.results.audit import Audit
-from oner_sql.results.fit import Fit, Stage
+from oner_sql.results.fit import CardFit, Fit, Stage, TreeFit
 from oner_sql.schema.access import Access, access_options
 from oner_sql.schema.columns import Value
 from oner_sql.schema.ordinals import Array
@@ -33,7 +33,7 @@ from oner_sql.scoring.scores import ScoringJob
 from oner_sql.sql import dbt
 from oner_sql.sql.dialects import Dialect, dialect_named
 from oner_sql.sql.exports import Export, Renaming
-from oner_sql.sql.scoring import Outputs
+from oner_sql.sql.score_options import Outputs
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -41,10 +41,11 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Model(Shown):
-    """A tree of rules. Methods that take `**access` take `fit`'s options for reading a source.
+    """A tree of rules, or a scorecard.
 
-    Those that take `**outputs` take `keep`, `name`, `probabilities`, `rule_number`, `reason`,
-    `top` and `key`, which docs/deploying.md describes.
+    Methods that take `**access` take `fit`'s options for reading a source. Those that take
+    `**outputs` take `keep`, `name`, `probabilities`, `rule_number`, `points`, `reason`, `top`,
+    `limit`, `value` and `key`, which docs/deploying.md describes.
     """
 
     learned: Fit
@@ -56,7 +57,7 @@ class Model(Shown):
 
     @property
     def predictor(self) -> Predictor:
-        return self.learned.tree.predictor
+        return self.learned.model.predictor
 
     @property
     def features(self) -> list[str]:
@@ -93,8 +94,16 @@ class Model(Shown):
         return self.predictor.target.positive_class
 
     @property
-    def rules(self) -> list[Rule]:
-        return list(self.predictor.rules)
+    def rules(self) -> list[Rule] | list[Line]:
+        """A tree's rules, or a card's lines."""
+        return self.learned.model.rules[:]
+
+    @property
+    def base_points(self) -> float:
+        """What a card's score starts from, before one line is added for each column."""
+        if not isinstance(self.learned, CardFit):
+            raise no_such_figure("base points", "scorecard=True")
+        return self.learned.card.base_points
 
     @property
     def ranking(self) -> list[Ranked]:
@@ -107,8 +116,8 @@ class Model(Shown):
 
     @property
     def stages(self) -> list[Stage]:
-        """What the best tree of each depth achieved."""
-        return list(self.learned.stages)
+        """What the best tree of each depth achieved. A card has none."""
+        return list(self.learned.stages) if isinstance(self.learned, TreeFit) else []
 
     @property
     def skipped(self) -> dict[str, str]:
@@ -121,7 +130,7 @@ class Model(Shown):
     @property
     def beats_baseline(self) -> bool:
         """Whether the rules should beat one answer for all rows on new rows too."""
-        return self.learned.tree.beats_baseline
+        return self.learned.model.beats_baseline
 
     @property
     def training(self) -> Evaluation:
@@ -166,7 +175,7 @@ class Model(Shown):
 
     def records(self) -> list[dict[str, Any]]:
         """Return a record for each rule."""
-        return self.predictor.rule_records(self.predictor.record_attributes)
+        return self.learned.model.rule_records()
 
     def ranking_frame(self, library: str = "pandas") -> Any:
         hidden = ("cuts", "skipped", "beyond_chance")
@@ -182,30 +191,28 @@ class Model(Shown):
         output.write_text(path, storage.to_text(self.learned), output.MODEL, self.inputs)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the tree or, for one split, its rules side by side."""
-        return plots.on_axes(charting.picture_of(self.learned.tree), ax)
+        """Draw a card's points, or the tree or, for one split, its rules side by side."""
+        return plots.on_axes(charting.picture_of(self.learned.model), ax)
 
     def save_plot(self, path: FilePath) -> None:
         """Draw `plot` to a PNG, SVG, PDF or JPEG file."""
-        to_image(path, lambda: plots.figure(charting.picture_of(self.learned.tree)))
+        to_image(path, lambda: plots.figure(charting.picture_of(self.learned.model)))
 
-    def _export(self, dialect: Dialect, column: Renaming = None) -> Export:
-        return Export(self.predictor, self.learned.columns, self.learned.reading, dialect, column)
-
-    def _for_audits(self, dialect: Dialect, column: Renaming, count: bool) -> Export:
-        """Return the export for a table that has the count column of training, or that lacks it."""
-        if count:
-            return self._export(dialect, column)
-        if self.predictor.count is None:
-            raise InputError("the model was learned without a count, so there is none to drop")
-        uncounted = dataclasses.replace(self.predictor, count=None)
-        return Export(uncounted, self.learned.columns, self.learned.reading, dialect, column)
+    def _export(self, dialect: Dialect, column: Renaming = None, count: bool = True) -> Export:
+        """Return the export for a table that has any count column of training, or that lacks it."""
+        fit, predictor = self.learned, self.predictor
+        if not count:
+            if predictor.count is None:
+                raise InputError("the model was learned without a count, so there is none to drop")
+            predictor = dataclasses.replace(predictor, count=None)
+        card = fit.card.parts if isinstance(fit, CardFit) else None
+        return Export(predictor, fit.columns, fit.reading, dialect, column, card)
 
     def _rows(self, source: Any, access: Access, where: str | None) -> NewRows:
         return NewRows(source, access, where, self.learned.reading)
 
     def to_sql(self, dialect: str = "duckdb", *, column: Renaming = None) -> str:
-        """Return the bare CASE. `column` gives the features' exact names, if they differ there."""
+        """Return the bare expression. `column` gives the features' exact names, if they differ."""
         return self._export(dialect_named(dialect), column).expression()
 
     def scoring_sql(
@@ -241,7 +248,7 @@ class Model(Shown):
 
         `count=False` is for a table of single rows, where the model was learned from counts.
         """
-        export = self._for_audits(dialect_named(dialect), column, count)
+        export = self._export(dialect_named(dialect), column, count)
         return export.audit(export.scan(source, where, labels=labels), by, period, labels=labels)
 
     def errors_sql(
@@ -256,7 +263,7 @@ class Model(Shown):
     ) -> str:
         """Return a query of the rows that the rules get wrong, or one rule does, by its number."""
         export = self._export(dialect_named(dialect), column)
-        wanted = Outputs.named({"rule_number": "rule_number", **outputs})
+        wanted = Outputs.named({"rule_number": export.card is None, **outputs})
         return export.errors(export.scan(source, where, labels=True, outputs=wanted), wanted, rule)
 
     def to_dbt(
@@ -280,7 +287,7 @@ class Model(Shown):
             {name: outputs.pop(name) for name in [*outputs] if name.startswith("max_")}
         )
         files = dbt.dbt_files(
-            self._for_audits(dialect_named(dialect).in_dbt, column, count),
+            self._export(dialect_named(dialect).in_dbt, column, count),
             source,
             view,
             Outputs.named(outputs),
@@ -340,8 +347,7 @@ class Model(Shown):
     ) -> Audit:
         """Return the figures of `audit_sql`, and those that gates are on. Labels are optional."""
         rows = self._rows(source, access_options({**access, "db": db}), where)
-        (result,) = monitor.audit([self.predictor], rows, by, period)
-        return result
+        return monitor.audit_model(self.learned.model, rows, by, period)
 
     def report(
         self,
@@ -361,7 +367,7 @@ class Model(Shown):
         if source is not None:
             reading = dataclasses.replace(options, dialect=None) if is_local(db) else options
             rows = self._rows(source, reading, where)
-            (audit,) = monitor.audit([self.predictor], rows, by, period)
+            audit = monitor.audit_model(self.learned.model, rows, by, period)
             dialect = dialect or audit.dialect
         elif by or period or where:
             raise InputError("by, period and where need rows to audit; give a source")
@@ -370,4 +376,4 @@ class Model(Shown):
             options.refuse(sorted(for_sources), "is for reading a source, and none was given")
         export = self._export(dialect_named(dialect or "duckdb"))
         sql = export.for_report(page.table_to_show(None if db is None else source), by, period)
-        output.write_text(path, page.of_tree(self.learned, sql, audit), output.REPORT)
+        output.write_text(path, page.of_fit(self.learned, sql, audit), output.REPORT)

@@ -104,7 +104,7 @@ def _audit(model: Model, table: str, options: dict[str, Any]) -> str:
 
 
 def _errors(model: Model, table: str, options: dict[str, Any]) -> str:
-    _only(options, "--errors", "where", "rule", "keep", "name", "rule_number", "reason")
+    _only(options, "--errors", "where", "rule", "keep", "name", "rule_number", "points", "reason")
     return model.errors_sql(table, **options)
 
 

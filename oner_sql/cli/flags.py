@@ -17,7 +17,7 @@ from oner_sql.errors import InputError, quoted
 from oner_sql.model import Model
 from oner_sql.predictions import PREDICTORS
 from oner_sql.schema.columns import spell
-from oner_sql.schema.options import DEFAULT_BINS, DEFAULT_MIN_BUCKET, Options
+from oner_sql.schema.options import DEFAULT_BINS, DEFAULT_MAX_FEATURES, DEFAULT_MIN_BUCKET, Options
 from oner_sql.sources.files import matching
 from oner_sql.splitting.methods import METHODS
 from oner_sql.sql.files import format_of
@@ -113,6 +113,22 @@ def _directions(texts: Sequence[str]) -> bool | dict[str, str]:
     )
 
 
+def _level_orders(texts: Sequence[str]) -> dict[str, list[str] | None]:
+    """A level may hold an =, as in <=30, so the column's name ends at the first."""
+    orders: dict[str, list[str] | None] = {}
+    for text in texts:
+        name, equals, listed = text.partition("=")
+        orders |= {name: items([listed])} if equals else dict.fromkeys(items([text]))
+    return orders
+
+
+def _numbers(texts: Sequence[str]) -> list[float]:
+    try:
+        return [float(each) for each in items(texts)]
+    except ValueError:
+        raise InputError("--scale takes three numbers, such as 600,50,20") from None
+
+
 def renaming(texts: Sequence[str]) -> str | dict[str, str]:
     if len(texts) == 1 and "=" not in texts[0]:
         return texts[0]
@@ -183,6 +199,12 @@ learning = group(
         flag_value=_EVERY_COLUMN,
         callback=lambda _, __, texts: _directions(texts),
     ),
+    repeated(
+        "--ordered",
+        "COLUMN[=A,B]",
+        "Levels with an order, so that only neighbours share a rule: natural, or as listed.",
+        _level_orders,
+    ),
     switch("--date-parts", "Learn from each date's hour, weekday, day and month."),
     _with_default("--time-zone", "ZONE", "Where the parts of zoned times are read."),
     repeated(
@@ -191,7 +213,12 @@ learning = group(
         "Your own cut points for a column or the target; for levels, sets as A|B,C.",
         _cuts,
     ),
-    repeated("--special", "COLUMN=A,B", "Codes such as -999 that get their own rule.", per_column),
+    repeated(
+        "--special",
+        "COLUMN=A,B",
+        "Codes such as -999 that get their own rule. * is every number.",
+        per_column,
+    ),
     _with_default("--max-levels", "N", "Set aside columns with more levels."),
     value("--weight", "COLUMN", "How much each row matters."),
     value("--count", "COLUMN", "How many rows each row stands for, as after a GROUP BY."),
@@ -204,6 +231,16 @@ learning = group(
 growing = group(
     _with_default("--depth", "N", "How many splits may lie on the way to a rule."),
     value("--per", "COLUMN", "Give each of its levels rules of its own."),
+    switch("--scorecard", "Add up points from several columns, for a rate or a mean."),
+    value(
+        "--max-features", "N", f"A scorecard's most columns. [default: {DEFAULT_MAX_FEATURES}]", int
+    ),
+    repeated(
+        "--scale",
+        "POINTS,ODDS,DOUBLE",
+        "As in 600,50,20: at 600 points the odds against are 50 to 1, and 20 more double them.",
+        _numbers,
+    ),
     switch_off("--no-screen", "Count every column in full, however large the table."),
 )
 values = value("--values", "label|woe|rate|mean", "What a binned column holds. [default: label]")
@@ -228,11 +265,14 @@ outputs = group(
     switch("--probabilities", "Add every class's probability."),
     repeated("--probability", "CLASS[=COLUMN]", "Add one class's probability. May be repeated."),
     value("--rule-number", "COLUMN", "Add the rule's number under this name."),
-    value("--reason", "COLUMN", "Add the rule's condition, in words, under this name."),
+    value("--points", "COLUMN", "Add a scorecard's score under this name."),
+    value("--reason", "COLUMN", "Add the rule's condition, or a scorecard's three chief reasons."),
     value(
         "--top", "SHARE", "Keep this share of the rows, those with the highest rate or mean.", float
     ),
-    value("--key", "COLUMN", "With --top: the column that breaks ties."),
+    value("--limit", "N", "Keep this many rows, as --top keeps a share.", int),
+    value("--value", "COLUMN", "With --top or --limit: order by the prediction times this."),
+    value("--key", "COLUMN", "With --top or --limit: the column that breaks ties."),
 )
 segments = group(
     value("--by", "COLUMN", "Split the audit by this column."),

@@ -44,6 +44,7 @@ def fit(
     Examples:
       oner-sql fit examples/iris.csv
       oner-sql fit 'events/*.parquet' --target churned --objective rate --depth 3 -o model.json
+      oner-sql fit loans.csv --target bad --scorecard --scale 600,50,20 -o card.json
       oner-sql fit analytics.customers --db postgresql://host/warehouse --holdout 0.2
     """
     if json:

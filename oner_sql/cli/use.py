@@ -41,6 +41,7 @@ def score(model_file: str, source: str, output: str | None, json: bool, **rest: 
     Examples:
       oner-sql score model.json new.csv --keep id --probabilities
       oner-sql score model.json new.parquet --top 0.1 --key id --reason why -o calls.xlsx
+      oner-sql score card.json new.csv --points score --limit 500 --value spend --key id
       oner-sql score model.json customers --db shop.duckdb --view churn_scores
       oner-sql score bins.json customers --db shop.duckdb --view customers_woe --values woe
     """
@@ -103,7 +104,7 @@ def show_evaluation(evaluation: Evaluation, plot: str | None, json: bool) -> Non
     console.result(evaluation, json)
 
 
-@click.command(epilog=_HELP)
+@click.command(epilog=f"{flags.SAVED_HELP} {flags.SOURCE_HELP}")
 @flags.model
 @flags.source
 @flags.json
@@ -119,8 +120,9 @@ def audit(model_file: str, source: str, json: bool, **rest: Any) -> None:
       oner-sql audit model.json this_month.csv
       oner-sql audit model.json customers --db shop.duckdb --by signed_up --period month
       oner-sql audit model.json customers --db shop.duckdb --max-psi 0.2 --max-unseen 0.01
+      oner-sql audit bins.json this_month.csv --max-psi 0.2
     """
-    model = api.load_model(model_file)
+    model = api.load(model_file)
     gates = flags.given({name: rest.pop(name) for name in flags.names(flags.gates)})
     Gates(**gates)  # a bad limit is refused before the scan
     with console.working(rest, source) as options:

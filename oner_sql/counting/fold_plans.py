@@ -8,6 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from numbers import Real
+from typing import NamedTuple
 
 import numpy as np
 
@@ -202,18 +203,37 @@ def _by_hash_of_key(
 def _by_hash_of_features(
     counter: RowCounter, profile: Profile, scheme: FoldScheme
 ) -> RowCounter | None:
-    """Return a counter whose folds are the first hash that spreads rows as chance would, if any."""
+    """Return a counter whose folds are a hash of some features, if one spreads rows evenly."""
+    found = even_hash(counter, profile, scheme)
+    if found is None:
+        return None
+    hashed = _by_hash(counter, scheme, found.columns, found.integers)
+    if found.by_fold is None:
+        return hashed
+    in_one_node = found.by_fold[None]
+    return hashed.with_totals(in_one_node)
+
+
+class EvenHash(NamedTuple):
+    """Some columns whose hash may stand in for a row number, and the integers that they give."""
+
+    columns: Sequence[Column]
+    integers: Sequence[Expression]
+    # The sums of each fold, if a count was needed to test it.
+    by_fold: Sums | None
+
+
+def even_hash(counter: RowCounter, profile: Profile, scheme: FoldScheme) -> EvenHash | None:
+    """Return the first hash that spreads the rows as chance would, if any does."""
     for columns in _columns_to_hash(profile):
         integers = _as_integers(profile, columns)
         if not integers:
             continue
-        hashed = _by_hash(counter, scheme, columns, integers)
-        if columns[0] in profile.row_numbers:
-            return hashed  # it differs in every row, so it needs no test
+        if columns[0] in profile.row_numbers:  # it differs in every row, so it needs no test
+            return EvenHash(columns, integers, None)
         by_fold = _fold_totals_if_even(counter, scheme, integers)
         if by_fold is not None:
-            in_one_node = by_fold[None]
-            return hashed.with_totals(in_one_node)
+            return EvenHash(columns, integers, by_fold)
     return None
 
 

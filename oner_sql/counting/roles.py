@@ -137,9 +137,13 @@ def assign_roles(
     per = _per_names(options)
     categorical = frozenset(used.resolve([*options.categorical, *per, *source.levels]).values())
     other_names = _given(names.target, *per)
-    reader = ColumnOptionReader(options, used, features, other_names, categorical)
+    reader = ColumnOptionReader(
+        options, used, features, other_names, categorical, source.level_orders
+    )
     constraints, special = reader.read()
-    treatment = Treatment(categorical.union(constraints.level_sets), special)
+    treatment = Treatment(
+        categorical.union(constraints.level_sets, constraints.level_orders), special
+    )
 
     setup = ColumnSetup(_roles(used, names, features, options), treatment, constraints)
     _check_kinds(setup.roles)

@@ -143,6 +143,34 @@ class BinsChart(Struct, frozen=True):
     detail: Trend | ClassRows | None
 
 
+class PointsBar(NamedTuple):
+    """One line of a scorecard."""
+
+    name: str
+    points: float
+    # Its points as they are written, and its size and rate or mean in words.
+    text: str
+    note: str
+    rows: int
+
+
+class PointsColumn(NamedTuple):
+    title: str
+    bars: Sequence[PointsBar]
+
+
+class PointsChart(Struct, frozen=True):
+    """A bar for each line of a scorecard, column by column, all on one axis from zero."""
+
+    title: str
+    axis_title: str
+    columns: Sequence[PointsColumn]
+
+    @property
+    def most_points(self) -> float:
+        return max((bar.points for column in self.columns for bar in column.bars), default=0) or 1
+
+
 class ProfileChart(Struct, frozen=True):
     """The target along one feature, on an axis that spaces the rows evenly."""
 

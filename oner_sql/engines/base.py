@@ -32,6 +32,8 @@ class Engine(ABC):
     # Whether a column's declared type says what it holds.
     has_strict_types = True
     booleans_are_integers = False
+    # Whether `settled` and `kept` hold rows, so that the source is not read again.
+    keeps_rows = False
 
     def __init__(self, dialect: Dialect, access: Access) -> None:
         self.dialect = dialect
@@ -154,6 +156,10 @@ class Engine(ABC):
 
     def settled(self, scan: Scan) -> Scan:
         """Return a scan of the same rows that is cheap to repeat, if the engine can keep them."""
+        return scan
+
+    def kept(self, scan: Scan) -> Scan:
+        """Return the same for a query of ours. Its rows may give way to those of the next."""
         return scan
 
     @contextmanager

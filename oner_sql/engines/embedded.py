@@ -30,6 +30,8 @@ _OWN_CATALOGS = ("memory", "main", "temp", "system")
 
 
 class EmbeddedEngine(DuckDBEngine):
+    keeps_rows = True
+
     def __init__(self, access: Access, path: Path | None = None, writable: bool = False) -> None:
         self._at_once = min(access.threads or os.cpu_count() or 1, _MOST_AT_ONCE)
         self._frames: dict[str, Any] = {}
@@ -85,6 +87,9 @@ class EmbeddedEngine(DuckDBEngine):
         if not scan.costly:
             return scan
         return replace(self.stage("oner_sql_kept", scan.relation), filters=scan.filters)
+
+    def kept(self, scan: Scan) -> Scan:
+        return self.stage("oner_sql_working", scan.relation)
 
     def arrays(self, queries: Iterable[Statement]) -> Results:
         """Yield each query with its result, running several queries at once.

@@ -129,8 +129,8 @@ def group_rows(
         raise _too_many_groups()
     columns = {name: [row[position] for row in fetched] for position, name in enumerate(names)}
     segments = [
-        np.array(columns.pop(name_for("rule_number", position)), dtype=np.intp) - 1
-        for position in range(len(predictors))
+        each.partition.positions(np.array(columns.pop(name_for("rule_number", at)), dtype=np.intp))
+        for at, each in enumerate(predictors)
     ]
     actual: list[Value] = [None] * len(fetched)
     if binding.has_labels:

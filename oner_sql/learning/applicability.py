@@ -3,17 +3,18 @@
 An option counts as given if it is not at its default. docs/options.md has the same table.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 
 from msgspec import Struct
 
+from oner_sql.counting.node_counts import NodeCounts
 from oner_sql.counting.roles import ColumnSetup
 from oner_sql.errors import InputError, quoted
 from oner_sql.predictions import PREDICTORS
 from oner_sql.predictions.predictor import Predictor
 from oner_sql.schema.checks import check_choice
 from oner_sql.schema.columns import Kind
-from oner_sql.schema.options import Options
+from oner_sql.schema.options import EVERY_NUMBER, Options
 from oner_sql.splitting.methods import METHODS
 from oner_sql.splitting.splitters.from_options import max_rules
 
@@ -35,15 +36,19 @@ class Scope(Struct, frozen=True):
     methods: Collection[str] | None = None
     # What must be true of the kind of prediction. Bins without a target never pass.
     predictions: Callable[[type[Predictor]], bool] | None = None
+    # Whether the model must be a scorecard, or must not be one.
+    scorecard: bool | None = None
 
     def misfit(
-        self, command: str, method: str, predictor_type: type[Predictor] | None
+        self, command: str, options: Options, predictor_type: type[Predictor] | None
     ) -> str | None:
         """Return, in words, the first of these that is out of scope, or None if none is."""
         if self.commands is not None and command not in self.commands:
             return command
-        if self.methods is not None and method not in self.methods:
-            return f"the method {method}"
+        if self.methods is not None and options.method not in self.methods:
+            return f"the method {options.method}"
+        if self.scorecard not in (None, options.scorecard):
+            return "a scorecard" if options.scorecard else "rules that are no scorecard"
         if self.predictions is None:
             return None
         if predictor_type is None:
@@ -64,10 +69,28 @@ _NEEDS_NUMBERS = Scope(
     "monotonic is for rates and means, so add --objective",
     predictions=lambda predictor_type: predictor_type.predicts_numbers,
 )
+_FOR_A_SCORECARD = Scope("drop it, or fit with --scorecard", commands=_MODELLING, scorecard=True)
+_NOT_FOR_A_SCORECARD = Scope("each of its lines reads one column, so drop it", scorecard=False)
+
 # An option applies where all of its scopes hold. One that is not here applies everywhere.
 SCOPES = {
-    "depth": [_COMBINES_COLUMNS, _NEEDS_OPTIMAL],
-    "per": [_COMBINES_COLUMNS],
+    "scorecard": [
+        Scope("it combines columns, so drop it or use fit", commands=_MODELLING),
+        Scope(
+            "it predicts a rate or a mean, so drop --objective",
+            predictions=lambda predictor_type: predictor_type.predicts_numbers,
+        ),
+    ],
+    "max_features": [_FOR_A_SCORECARD],
+    "scale": [
+        _FOR_A_SCORECARD,
+        Scope(
+            "its points are in the target's own units, so drop it",
+            predictions=lambda predictor_type: predictor_type.has_classes,
+        ),
+    ],
+    "depth": [_COMBINES_COLUMNS, _NEEDS_OPTIMAL, _NOT_FOR_A_SCORECARD],
+    "per": [_COMBINES_COLUMNS, _NOT_FOR_A_SCORECARD],
     "max_rules": [_NEEDS_OPTIMAL],
     "min_share": [_NEEDS_OPTIMAL],
     "monotonic": [_NEEDS_OPTIMAL, _NEEDS_NUMBERS],
@@ -79,9 +102,13 @@ SCOPES = {
     "class_weight": [_NEEDS_CLASSES],
     "ties": [
         Scope("it chooses among columns, so drop it", commands=(*_MODELLING, "rank")),
+        Scope("a card takes the leftmost of equal columns, so drop it", scorecard=False),
         _NEEDS_CLASSES,
     ],
-    "unseen": [Scope("it is about a model's answers, so drop it", commands=_MODELLING)],
+    "unseen": [
+        Scope("it is about a model's answers, so drop it", commands=_MODELLING),
+        Scope("a card gives new values neutral points, so drop it", scorecard=False),
+    ],
     "seed": [Scope("it deals rows into folds, so drop it", commands=_MODELLING)],
 }
 _BINS_ADVICE = (
@@ -101,7 +128,7 @@ def check(command: str, options: Options, has_target: bool = True) -> None:
         if not _is_given(options, name):
             continue
         for scope in scopes:
-            misfit = scope.misfit(command, options.method, predictor_type)
+            misfit = scope.misfit(command, options, predictor_type)
             if misfit is not None:
                 raise _refusal(name, misfit, scope.advice)
     if options.class_weight and command not in _MODELLING and options.method in _UNSUPERVISED:
@@ -125,8 +152,9 @@ def check_room_for_special_values(options: Options) -> None:
     most = max_rules(PREDICTORS[options.objective].criterion, options)
     if most is None:
         return
+    for_all = options.special.get(EVERY_NUMBER, ())
     for name, values in options.special.items():
-        if len(set(map(str, values))) >= most:
+        if len(set(map(str, (*values, *for_all)))) >= most:
             raise InputError(
                 f"the special values of {quoted(name)} need a rule each, which leaves none of "
                 f"{most} for the other values; raise --max-rules"
@@ -152,8 +180,6 @@ def check_columns(options: Options, setup: ColumnSetup) -> None:
     """Refuse what the source's columns leave no use for, before any of its rows are counted."""
     roles = setup.roles
     check_bins(options, may_cut_target(setup))
-    if _is_given(options, "monotonic") and not any(map(setup.treatment.is_ordered, roles.features)):
-        raise _refusal("monotonic", "these features", "levels have no order, so drop it")
     split_on = roles.features if roles.per is None else [*roles.features, roles.per]
     date_parts = [column.part for column in split_on if column.part is not None]
     if options.date_parts and not date_parts:
@@ -165,6 +191,27 @@ def check_columns(options: Options, setup: ColumnSetup) -> None:
             f"a part, so {quoted(options.time_zone)} would change nothing; drop it, or give "
             "--date-parts and a column that has a zone"
         )
+
+
+def check_has_order(options: Options, setup: ColumnSetup, root: NodeCounts) -> None:
+    """Refuse `monotonic` for levels that have no order, which only their values can show."""
+    constraints, is_ordered = setup.constraints, setup.treatment.is_ordered
+    is_for_all = not isinstance(options.monotonic, Mapping)
+    if not options.monotonic or (is_for_all and any(map(is_ordered, constraints.monotonic))):
+        return
+    levels = [column for column in constraints.monotonic if not is_ordered(column)]
+    root.fetch(levels)
+    unordered = [
+        column
+        for column in levels
+        if column not in root.by_column
+        or constraints.level_order(root.at((column, 0)).histogram()) is None
+    ]
+    advice = "levels have no order unless --ordered gives them one, so drop it or add that"
+    if is_for_all and unordered == levels:
+        raise _refusal("monotonic", "these features", advice)
+    if not is_for_all and unordered:
+        raise _refusal("monotonic", quoted(unordered[0].name), advice)
 
 
 def may_cut_target(setup: ColumnSetup) -> bool:

@@ -47,12 +47,19 @@ def tree_of_split(
     training: TrainingSet, search: ColumnSearch, splitter: Splitter, split: Candidate
 ) -> Tree:
     """Return the tree of just one split of the whole table."""
+    return learned_split(training, search, splitter, split).tree
+
+
+def learned_split(
+    training: TrainingSet, search: ColumnSearch, splitter: Splitter, split: Candidate
+) -> LearnedTree:
+    """Return the same tree, with the sums of any rows that were held out from it."""
     root = GrowingNode(splitter, depth=1, search=search, passed={})
-    return _tree(training, root.criterion, _node(training, root, Subtree.of(split)))
+    return _assembled(training, root, Subtree.of(split))
 
 
 def _assembled(training: TrainingSet, root: GrowingNode, subtree: Subtree) -> LearnedTree:
-    tree = _tree(training, root.criterion, _node(training, root, subtree))
+    tree = tree_at(training, root.criterion, _node(training, root, subtree))
     fold = root.splitter.held_out
     if fold is None:
         return LearnedTree(tree, None)
@@ -64,7 +71,8 @@ def _assembled(training: TrainingSet, root: GrowingNode, subtree: Subtree) -> Le
     return LearnedTree(tree, training.predictor_type.sums.stacked(by_segment))
 
 
-def _tree(training: TrainingSet, criterion: Criterion, root: Node) -> Tree:
+def tree_at(training: TrainingSet, criterion: Criterion, root: Node) -> Tree:
+    """Return the tree that has this root, and the training set's target, weight and the like."""
     weight, count, key = training.roles.weight, training.roles.count, training.roles.key
     scale = criterion.scale
     class_weights = None

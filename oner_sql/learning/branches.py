@@ -78,7 +78,8 @@ def branches_of(
 
 def _level_sets(grouping: LevelGrouping, levels: Array, kind: Kind) -> list[tuple[Value, ...]]:
     """Return the levels of each set, as values."""
-    order = np.argsort(grouping.sets, kind="stable")
+    places = np.arange(len(levels)) if grouping.places is None else grouping.places
+    order = np.lexsort((places, grouping.sets))
     starts = np.searchsorted(grouping.sets[order], np.arange(grouping.set_count))
     _unseen, *sets = np.split(levels[order], starts)
     return [tuple(map(kind.to_value, each.tolist())) for each in sets]

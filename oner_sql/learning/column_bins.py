@@ -8,7 +8,7 @@ from msgspec import structs
 
 from oner_sql.counting.roles import ColumnSetup
 from oner_sql.errors import InputError, quoted
-from oner_sql.learning import assembling, ranking_lines, remarks
+from oner_sql.learning import assembling, leaf_counts, ranking_lines, remarks
 from oner_sql.learning.best_splits import Choice
 from oner_sql.learning.search import ColumnSearch
 from oner_sql.learning.training import TrainingSet, prepare
@@ -20,7 +20,6 @@ from oner_sql.schema.checks import as_tuple
 from oner_sql.schema.columns import Column, find_column
 from oner_sql.schema.options import Options
 from oner_sql.sources.source import Source
-from oner_sql.splitting.groupings import LevelGrouping
 from oner_sql.splitting.splitters.from_options import splitter_for_bins
 
 # The user's names for the bins: one list for every ordered column, or a list for each column.
@@ -55,7 +54,9 @@ def bin_columns(source: Source, setup: ColumnSetup, options: Options, labels: Bi
     search, choice = search_bins(training, for_ranking=False)
     splits = {split.column: split for split in choice.ranking}
     trees = {
-        column.name: assembling.tree_of_split(training, search, choice.splitter, splits[column])
+        column.name: leaf_counts.with_rows_left_out(
+            training, assembling.learned_split(training, search, choice.splitter, splits[column])
+        )
         for column in wanted
         if column in splits
     }
@@ -79,7 +80,7 @@ def _flattered_bins(
     """Yield a note for each column whose bins of small levels will tell much less on new rows."""
     for split in choice.ranking:
         tree = trees.get(split.column.name)
-        if tree is None or not isinstance(split.grouping, LevelGrouping) or split.rules < 2:
+        if tree is None or split.grouping.is_ordered or split.rules < 2:
             continue
         histogram = search.histogram(split.column, choice.splitter)
         as_counted = tree.predictor.evidence
@@ -101,7 +102,9 @@ def _columns_to_bin(setup: ColumnSetup, options: Options) -> list[Column]:
         columns = [
             column
             for column in setup.roles.features
-            if setup.treatment.is_ordered(column) or column in setup.constraints.level_sets
+            if setup.treatment.is_ordered(column)
+            or column in setup.constraints.level_sets
+            or column.name in options.ordered
         ]
     if not columns:
         raise InputError(

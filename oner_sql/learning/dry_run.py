@@ -7,6 +7,7 @@ from oner_sql.counting import target_rows
 from oner_sql.counting.profile import Profile
 from oner_sql.counting.roles import ColumnSetup, Roles
 from oner_sql.learning import applicability, screening
+from oner_sql.learning.cards import regression
 from oner_sql.predictions import PREDICTORS
 from oner_sql.schema.columns import Column, Kind
 from oner_sql.schema.options import Options
@@ -17,7 +18,8 @@ class DryRun(NamedTuple):
     """The statements that a fit would begin with, and what it would read in all."""
 
     statements: list[str]
-    # On engines that bill by bytes: in how many statements each column is read, refinements aside.
+    # In how many statements each column is read, refinements aside: for a scorecard, and on
+    # engines that bill by bytes.
     reads: dict[str, int]
 
 
@@ -29,6 +31,8 @@ def dry_run(source: Source, setup: ColumnSetup, options: Options, has_holdout: b
         target_rows.first_statement(engine, scan, setup, options),
         *profile.statements(setup.roles.features),
     ]
+    if options.scorecard:
+        return DryRun(statements, _reads_for_a_card(profile, setup, options, has_holdout))
     if not engine.dialect.bills_by_bytes:
         return DryRun(statements, {})
     return DryRun(statements, _reads(profile, setup, options, has_holdout))
@@ -70,6 +74,30 @@ def _reads(
     if has_holdout and roles.key is None:
         for column in _may_be_hashed(roles):
             reads[column.name] = in_every_count + omitting_counts
+    return reads
+
+
+def _reads_for_a_card(
+    profile: Profile, setup: ColumnSetup, options: Options, has_holdout: bool
+) -> dict[str, int]:
+    """Return the most for a scorecard, as if every column were on it and took every step."""
+    roles, engine = setup.roles, profile.engine
+    assert roles.target is not None
+    features = len(roles.features)
+    is_rate = PREDICTORS[options.objective].has_classes
+    regressing = regression.most_reads(engine, features, options.card_features, is_rate)
+    keyed = 1 if roles.key is not None else 0
+    omitting = 1 if options.missing == "omit" else 0
+    # Both kinds of column are read by the test of the sample's hash, and by the count by score.
+    in_common = 2 + regressing + 2 * keyed + (1 if has_holdout else 0)
+    # A feature is also profiled and binned, and read twice more if any rows lack a target.
+    reads = {feature.source.name: in_common + 4 + omitting for feature in roles.features}
+    counts = features
+    if engine.dialect.shape == "stacked":
+        counts = math.ceil(features / engine.dialect.stack_columns)
+    for column in (roles.target, roles.weight, roles.count, roles.key):
+        if column is not None:
+            reads[column.name] = in_common + 2 + counts
     return reads
 
 

@@ -10,7 +10,7 @@ from oner_sql.learning.slices import slices_of_first_split
 from oner_sql.learning.training import TrainingSet
 from oner_sql.metrics import claims, contingency
 from oner_sql.metrics.measures import BALANCED_ACCURACY
-from oner_sql.results.fit import Fit, Stage
+from oner_sql.results.fit import Stage, TreeFit
 from oner_sql.results.tree import Tree
 from oner_sql.splitting.splitters.splitter import Splitter
 from oner_sql.sql.folds import HELD_OUT_FOLD
@@ -19,7 +19,7 @@ from oner_sql.sql.folds import HELD_OUT_FOLD
 _STAGE_DECIMALS = 6
 
 
-def fit(training: TrainingSet, has_holdout: bool) -> Fit:
+def fit(training: TrainingSet, has_holdout: bool) -> TreeFit:
     """Return the best tree, with its ranking of the columns, any holdout, and the remarks."""
     source, options = training.source, training.options
     fold = HELD_OUT_FOLD if has_holdout else None
@@ -39,11 +39,11 @@ def fit(training: TrainingSet, has_holdout: bool) -> Fit:
         as_one = training.key_effects.of_target
         holdout = replace(tree.predictor.evaluate(held_out), rows_per_observation=as_one)
     skipped = remarks.skipped_columns(training, [choice])
-    leaks = _leaks_set_aside(training)
+    leaks = leak_flags.among_set_aside(training)
     # This must come last. Its search may count more columns, refine their cells and set some aside.
     # The ranking, the p-values, the slices and the remarks must describe the tree's own search.
     balanced = _balanced_alternative(training, search, choice.splitter, tree)
-    return Fit(
+    return TreeFit(
         tree=deployed,
         ranking=tuple(ranking),
         skipped=skipped,
@@ -59,13 +59,6 @@ def fit(training: TrainingSet, has_holdout: bool) -> Fit:
         reading=source.reading,
         notes=tuple(notes),
     )
-
-
-def _leaks_set_aside(training: TrainingSet) -> dict[str, str]:
-    """Return the columns that were set aside and may still leak the answer, with the reasons."""
-    never_missing = training.root.profile.row_numbers
-    columns = [column for column in training.set_aside() if column not in never_missing]
-    return {column.name: why for column, why in leak_flags.by_presence(training, columns).items()}
 
 
 def _balanced_alternative(

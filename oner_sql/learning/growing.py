@@ -144,7 +144,7 @@ def _made_monotonic(
 
 def _rules_out_of_order(training: TrainingSet, root: GrowingNode) -> tuple[Path, Path] | None:
     tree, _ = assembling.pruned_tree(training, root, root.depth)
-    return monotonic.rules_out_of_order(tree.root, root.splitter.constraints.monotonic)
+    return monotonic.rules_out_of_order(tree.root, root.splitter.constraints)
 
 
 def _grow_below(training: TrainingSet, root: GrowingNode) -> None:

@@ -10,9 +10,11 @@ from oner_sql.evaluating.grouped_rows import rows_by_segment
 from oner_sql.learning.assembling import LearnedTree
 from oner_sql.learning.training import TrainingSet
 from oner_sql.metrics.sums import Sums
+from oner_sql.predictions import Predictor
 from oner_sql.results.tree import Tree
 from oner_sql.rules import nodes
 from oner_sql.rules.nodes import Leaf
+from oner_sql.schema.ordinals import Array
 from oner_sql.sql import row_keys
 from oner_sql.sql.counting import Deviation, NodeNumbering
 
@@ -63,16 +65,25 @@ def with_rows_left_out(training: TrainingSet, learned: LearnedTree) -> Tree:
     An audit compares with all the rows of the source, those held out or left out included.
     """
     tree, held_out = learned
-    if training.left_out:
-        engine, count = training.source.engine, training.roles.count
-        in_source = rows_by_segment(engine, training.scan, tree.predictor, count)
-        left_out = in_source - tree.predictor.population
-    elif held_out is not None:
-        left_out = held_out.rows
-    else:
-        left_out = np.zeros(len(tree.partition))
+    predictor = tree.predictor
+    return with_left_out(tree, rows_left_out(training, predictor, predictor.population, held_out))
+
+
+def rows_left_out(
+    training: TrainingSet, predictor: Predictor, learned_rows: Array, held_out: Sums | None
+) -> Array:
+    """Return each segment's rows in the source, less those that were learned from."""
+    if not training.left_out:
+        return np.zeros(len(learned_rows)) if held_out is None else held_out.rows
+    engine, count = training.source.engine, training.roles.count
+    left_out = rows_by_segment(engine, training.scan, predictor, count) - learned_rows
     if (left_out < 0).any():
         raise SourceChangedError
+    return np.asarray(left_out)
+
+
+def with_left_out(tree: Tree, left_out: Array) -> Tree:
+    """Return the tree with these rows left out of its segments."""
     rows = iter(tree.partition.in_leaf_order(left_out.astype(int).tolist()))
     root = nodes.with_leaves(tree.root, lambda leaf: structs.replace(leaf, left_out=next(rows)))
     return replace(tree, root=root)

@@ -38,6 +38,13 @@ def leak_of(
     return NEAR_PERFECT if _is_near_perfect(training, splitter, split, histogram) else reason
 
 
+def among_set_aside(training: TrainingSet) -> dict[str, str]:
+    """Return the columns that were set aside and may still leak the answer, with the reasons."""
+    never_missing = training.root.profile.row_numbers
+    columns = [column for column in training.set_aside() if column not in never_missing]
+    return {column.name: why for column, why in by_presence(training, columns).items()}
+
+
 def by_presence(training: TrainingSet, columns: Sequence[Column]) -> dict[Column, str]:
     """Return the columns that leak by whether they have a value, which is all that is counted."""
     requests = [

@@ -11,7 +11,7 @@ from oner_sql.counting.fold_plans import FoldPlan
 from oner_sql.counting.node_counts import NodeCounts
 from oner_sql.counting.profile import Profile
 from oner_sql.counting.roles import ColumnSetup, Roles, why_unsupported
-from oner_sql.counting.target_rows import TargetRows, read_target
+from oner_sql.counting.target_rows import TargetRows, read_rate_or_mean, read_target
 from oner_sql.engines.base import Engine
 from oner_sql.errors import InputError, invalid_counts, quoted
 from oner_sql.learning import applicability, key_effects, screening
@@ -187,6 +187,18 @@ def prepare(
     return count_features(source, setup, options, rows, target_rows, plan)
 
 
+def prepare_for_rate_or_mean(
+    command: str, source: Source, setup: ColumnSetup, options: Options, plan: FoldPlan | None
+) -> TrainingSet:
+    """Return a training set whose objective is decided by what the target proves to be."""
+    rows = select_rows(source, setup.roles, options)
+    target_rows = read_rate_or_mean(source.engine, rows.kept, setup, options)
+    if target_rows.objective != options.objective:
+        options = replace(options, objective=target_rows.objective)
+        applicability.check(command, options)  # so far they were checked only for a rate
+    return count_features(source, setup, options, rows, target_rows, plan)
+
+
 def count_features(
     source: Source,
     setup: ColumnSetup,
@@ -219,6 +231,7 @@ def count_features(
     is_screened = screening.applies(root)
     if not is_screened:
         root.fetch(roles.features)
+    applicability.check_has_order(options, setup, root)
     if plan is not None:
         plan.check_filled(counter.totals[0], roles)
     return TrainingSet(

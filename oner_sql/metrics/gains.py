@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oner_sql.metrics.measures import r_squared
-from oner_sql.rules.stats import Finite, Moments
+from oner_sql.rules.stats import Amount, Finite, Moments
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,16 @@ class PredictionGroup:
     predicted: Finite
     # Of the target or, for a rate, of whether a row is positive.
     observed: Moments
+    # Set where the rows are a band of a card's scores, and `predicted` is only their mean.
+    band_error: Amount | None = None
+
+    @property
+    def squared_error(self) -> float:
+        """The weighted sum of the rows' squared errors."""
+        if self.band_error is not None:
+            return self.band_error
+        seen = self.observed
+        return seen.squares + seen.weight * (seen.mean - self.predicted) ** 2
 
 
 class Gain(NamedTuple):
@@ -54,10 +64,7 @@ def overall(groups: Sequence[PredictionGroup]) -> Moments:
 
 def squared_error(groups: Sequence[PredictionGroup]) -> float:
     """Return the weighted sum of the squared errors."""
-    return math.fsum(
-        g.observed.squares + g.observed.weight * (g.observed.mean - g.predicted) ** 2
-        for g in groups
-    )
+    return math.fsum(group.squared_error for group in groups)
 
 
 def r2(groups: Sequence[PredictionGroup]) -> float:

@@ -41,7 +41,9 @@ def _is_plot(path: Path) -> bool:
     return _starts_with(rf"(?s)(\x89PNG|\xff\xd8|<\?xml.*<svg).*{PLOT_MARK}")(path)
 
 
-MODEL = OutputKind("a saved model", _starts_with(r'\s*\{\s*"format":\s*"oner_sql model"'))
+MODEL = OutputKind(
+    "a saved model", _starts_with(r'\s*\{\s*"format":\s*"oner_sql (model|scorecard)"')
+)
 BINNING = OutputKind("a saved binning", _starts_with(r'\s*\{\s*"format":\s*"oner_sql binning"'))
 REPORT = OutputKind(
     "a report of ours",

@@ -24,6 +24,7 @@ from oner_sql.metrics import gains, paired
 from oner_sql.metrics.measures import R2, Measure, Measurement, ObservedColumns
 from oner_sql.metrics.paired import PairedGroups
 from oner_sql.metrics.sums import MomentSums, Sums
+from oner_sql.predictions import score_bands
 from oner_sql.predictions.audit_records import MeanRuleAudit
 from oner_sql.predictions.confusion import CONFUSION_FIGURES
 from oner_sql.predictions.evaluation import Evaluation
@@ -32,6 +33,7 @@ from oner_sql.predictions.predictor import Fields
 from oner_sql.predictions.records import Bin, MeanBin, MeanFold, MeanRule
 from oner_sql.predictions.words import ColumnSpec, RuleSet
 from oner_sql.rules.nodes import Leaf
+from oner_sql.rules.points import Scores
 from oner_sql.rules.stats import Moments
 from oner_sql.rules.target import Target
 from oner_sql.schema.checks import require
@@ -111,7 +113,7 @@ class MeanEvaluation(Evaluation):
         lines = self.gains
         shares, _ = gains.curve(lines)
         return MeansChart(
-            title=f"Means, rule by rule\nR² {fixed(self.r2)} on {plural(self.total, 'row')}",
+            title=f"Means, by prediction\nR² {fixed(self.r2)} on {plural(self.total, 'row')}",
             unit=self._chart_unit,
             shares=shares,
             predicted=[line.predicted for line in lines],
@@ -142,6 +144,9 @@ class MeanPredictor(NumericPredictor):
     def training_sums(self) -> MomentSums:
         return MomentSums.about_own_means([outcome.stats for outcome in self.outcomes])
 
+    def _stats_averaging(self, prediction: float) -> Moments:
+        return Moments(rows=0, weight=1.0, mean=prediction, squares=0.0, absolute_error=0.0)
+
     def _rule(self, position: int) -> MeanRule:
         own = self.outcomes[position].stats
         return MeanRule(**self._rule_fields(position), mean=own.mean if own.weight else None)
@@ -171,7 +176,11 @@ class MeanPredictor(NumericPredictor):
     def evaluate_together(
         cls, tested: Sequence[tuple[Self, MomentSums]], labels: Sequence[Value]
     ) -> Evaluation:
-        return cls.evaluation(groups=cls._groups(tested))
+        if not isinstance(tested[0][0].partition, Scores):
+            return cls.evaluation(groups=cls._groups(tested))
+        predictions = np.concatenate([predictor.averages for predictor, _ in tested])
+        errors = MomentSums.concatenated([sums for _, sums in tested])
+        return cls.evaluation(groups=score_bands.prediction_groups(predictions, errors))
 
     def gain_variance(self, old: Self, groups: PairedGroups, result: Evaluation) -> float:
         gaps = self.averages[groups.new_segment] - old.averages[groups.old_segment]

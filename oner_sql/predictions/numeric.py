@@ -1,8 +1,10 @@
 """What predicting a rate and predicting a mean share: each prediction is a number."""
 
 import math
+from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from typing import ClassVar
+from dataclasses import replace
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -10,12 +12,13 @@ from oner_sql.display.blocks import TableColumn, figure_column
 from oner_sql.display.charts import ValueAxis
 from oner_sql.display.formats import Format, capitalised, percent, plural
 from oner_sql.metrics.sums import Sums
-from oner_sql.predictions.predictor import Predictor
+from oner_sql.predictions.predictor import Outcome, OwnStats, Predictor
 from oner_sql.predictions.records import Ranked
 from oner_sql.predictions.rule_groups import RuleGroup
 from oner_sql.predictions.rule_table import size_columns
 from oner_sql.predictions.words import ColumnSpec, RuleSet
 from oner_sql.rules.nodes import Leaf
+from oner_sql.rules.points import Scores
 from oner_sql.rules.target import Target
 from oner_sql.schema.checks import require
 from oner_sql.schema.columns import Kind
@@ -39,6 +42,20 @@ class NumericPredictor(Predictor):
 
     def distinct_answers(self) -> tuple[Array, Array]:
         return np.unique(np.array(self.predictions, dtype=float), return_inverse=True)
+
+    def by_score(self, scores: Scores) -> Self:
+        """Return a predictor of the same target, with a segment for each of a card's scores."""
+        some = self.training_sums[0]
+        no_rows = (some - some).to_stats(centre=0.0)
+        outcomes = (
+            Outcome(prediction, no_rows, self._stats_averaging(prediction), left_out=0)
+            for prediction in scores.scale.predictions(scores.totals).tolist()
+        )
+        return replace(self, partition=scores, outcomes=tuple(outcomes))
+
+    @abstractmethod
+    def _stats_averaging(self, prediction: float) -> OwnStats:
+        """Return statistics of no rows, whose `average` is this prediction."""
 
     def unanswered_notes(self, sums: Sums) -> list[str]:
         rows = int(sums.rows[~self.answered].sum())
@@ -71,7 +88,8 @@ class NumericPredictor(Predictor):
 
     @property
     def _size_clause(self) -> str:
-        return f"with {plural(len(self.rules), 'rule')} on {self.training_rows:,} rows"
+        rules = plural(self.partition.listed_rules, self.partition.rule_noun)
+        return f"with {rules} on {self.training_rows:,} rows"
 
     def baseline_card(self) -> tuple[str, str]:
         return self._overall_text, f"overall {self.noun}"

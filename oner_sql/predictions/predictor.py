@@ -108,6 +108,8 @@ class Predictor(Words):
     # The names of the count column and of the key.
     count: str | None = None
     key: str | None = None
+    # The evaluation in training, where the segments are a card's scores and keep no rows.
+    on_record: Evaluation | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave what is cached out of a pickle, which cannot hold its formulas."""
@@ -280,6 +282,8 @@ class Predictor(Words):
     @cached_property
     def training_measure(self) -> Measurement:
         """The measure in training, by the formula that an audit compares it with."""
+        if self.on_record is not None:
+            return self.on_record.measure
         sums = self.training_sums
         baseline = self.measure.baseline(sums.weight_by_class.sum(axis=0))
         reached = self.measure.of(self.segment_table(sums, self.population))
@@ -300,7 +304,7 @@ class Predictor(Words):
     @cached_property
     def training(self) -> Any:
         """The `Evaluation` on the training rows."""
-        return self.evaluate(self.training_sums)
+        return self.on_record or self.evaluate(self.training_sums)
 
     def evaluate(self, sums: Sums, labels: Sequence[Value] = ()) -> Evaluation:
         """Return the evaluation of some labelled rows. `labels` may name classes beyond ours."""
@@ -319,7 +323,7 @@ class Predictor(Words):
         pairs: list[tuple[Any, Sums]] = [(fold.predictor, fold.sums) for fold in tested]
         folds = []
         for predictor, sums, zeror_correct, _ in tested:
-            split, rules = predictor.partition.first_split, predictor.partition.rule_count
+            split, rules = predictor.partition.first_split, predictor.partition.listed_rules
             feature = None if split is None else split.feature.name
             folds.append(predictor.evaluate(sums).as_fold(feature, rules, zeror_correct))
         together = cls.evaluate_together(pairs, tested[0].predictor.target.classes)

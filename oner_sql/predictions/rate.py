@@ -24,6 +24,7 @@ from oner_sql.predictions.predictor import Fields
 from oner_sql.predictions.records import RateFold
 from oner_sql.predictions.rule_groups import RuleGroup
 from oner_sql.predictions.words import RuleSet
+from oner_sql.rules.stats import ClassCounts
 from oner_sql.rules.target import Target
 from oner_sql.schema.columns import Value, spell
 from oner_sql.schema.ordinals import Array
@@ -94,6 +95,14 @@ class RatePredictor(NumericPredictor, ClassTargetPredictor):
     def likeliest_classes(self) -> Array:
         return np.where(self.answered, self.class_shares().argmax(axis=1), -1)
 
+    def _stats_averaging(self, prediction: float) -> ClassCounts:
+        """The other classes share what is left as they did in all the training rows."""
+        others = [0 if at == self.target.positive else w for at, w in enumerate(self.stats.weights)]
+        total = sum(others) or 1
+        shares = [(1 - prediction) * (weight / total) for weight in others]
+        shares[self.target.positive] = prediction
+        return ClassCounts((0,) * len(shares), tuple(shares))
+
     @property
     def watched_class(self) -> Value:
         return self.target.positive_class
@@ -142,7 +151,7 @@ class RatePredictor(NumericPredictor, ClassTargetPredictor):
 
     def baseline_sentences(self) -> Iterator[str]:
         sentence = self._overall_clause
-        if len(self.rules) > 1:
+        if self.partition.rule_count > 1:
             lift = fixed(self.training.lift(), 2)
             sentence += f"; in the top tenth of the rows it is {lift} times that"
         yield f"{sentence}."

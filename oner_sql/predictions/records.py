@@ -1,4 +1,4 @@
-"""The lines that results are made of: a rule, a fold, a bin and a ranked column."""
+"""The lines that results are made of: a rule, a card's line, a fold, a bin and a column."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
@@ -54,6 +54,34 @@ class ClassRule(Rule):
 @dataclass(frozen=True)
 class MeanRule(Rule):
     """A rule for a numeric target. Its mean is None if it has no weight."""
+
+    mean: float | None
+
+
+@dataclass(frozen=True)
+class Line(Record):
+    """One line of a scorecard: a bin of one column, with its points and its training rows."""
+
+    feature: str
+    condition: str
+    points: float
+    rows: int
+    share: float
+    weight: float
+    # Its rate or mean on the rows of a holdout, if it has any.
+    holdout: float | None = field(compare=False)
+
+
+@dataclass(frozen=True)
+class RateLine(Line):
+    """A line of a card for a rate. Its rate is None if it has no weight."""
+
+    rate: float | None
+
+
+@dataclass(frozen=True)
+class MeanLine(Line):
+    """A line of a card for a mean. Its mean is None if it has no weight."""
 
     mean: float | None
 

@@ -8,16 +8,20 @@ from oner_sql.display.charts import (
     BinsChart,
     Mark,
     MosaicChart,
+    PointsBar,
+    PointsChart,
+    PointsColumn,
     ProfileChart,
     TreeBox,
     TreeChart,
 )
 from oner_sql.display.formats import clipped, percent, plural, tick
-from oner_sql.predictions import Predictor
-from oner_sql.reporting import bins_text
+from oner_sql.predictions import Predictor, rule_groups
+from oner_sql.reporting import bins_text, card_text
 from oner_sql.reporting.outline import OutlineNode, outline
 from oner_sql.results.bins import Bins
-from oner_sql.results.fit import Fit
+from oner_sql.results.fit import TreeFit
+from oner_sql.results.scorecard import Scorecard
 from oner_sql.results.tree import Tree
 from oner_sql.rules import paths
 from oner_sql.rules.clauses import Clause, Range
@@ -25,12 +29,15 @@ from oner_sql.schema.columns import spell
 
 # The leaves that a picture has room for.
 _PICTURE_LEAVES = 48
+_LINES_IN_A_COLUMN = 16
 # With more intervals, the cuts would hide the profile.
 _MARKED_INTERVALS = 40
 
 
-def picture_of(tree: Tree) -> TreeChart | MosaicChart | BinsChart:
-    """Return the tree or, for one split, its rules side by side."""
+def picture_of(tree: Tree | Scorecard) -> TreeChart | MosaicChart | BinsChart | PointsChart:
+    """Return a card's points, or the tree or, for one split, its rules side by side."""
+    if isinstance(tree, Scorecard):
+        return points_chart(tree)
     if tree.is_branched:
         return tree_chart(tree, _PICTURE_LEAVES)
     return mosaic(tree) or _rules_chart(tree)
@@ -41,12 +48,39 @@ def mosaic(tree: Tree) -> MosaicChart | None:
     return None if tree.is_branched else tree.predictor.mosaic(_caption(tree))
 
 
-def _caption(tree: Tree) -> str:
+def _caption(tree: Tree | Scorecard) -> str:
     """Return the verdict for a picture's title, as a picture travels without the text."""
     predictor = tree.predictor
-    size = f"{plural(len(predictor.rules), 'rule')} on {plural(predictor.training_rows, 'row')}"
+    rules = plural(tree.partition.listed_rules, tree.partition.rule_noun)
+    size = f"{rules} on {plural(predictor.training_rows, 'row')}"
     caption = f"{size}: {predictor.measure_caption()}"
     return caption if tree.beats_baseline else f"{caption}, which is no finding"
+
+
+def points_chart(card: Scorecard) -> PointsChart:
+    """Return a bar for each line's points. Of a column's many lines, the largest are drawn."""
+    predictor, write = card.predictor, card_text.points_format(card)
+    columns = []
+    for column in card.columns:
+        own = column.lines.predictor
+        names = [group.name for group in rule_groups.one_each(own.rules, own.partition.features)]
+        bars = []
+        for name, line in zip(names, card.lines_of(column), strict=True):
+            figure = own.figure_format(getattr(line, own.audited_attribute))
+            note = f"{percent(line.share)} of rows, {own.noun} {figure}"
+            bars.append(PointsBar(name, line.points, write(line.points), note, line.rows))
+        largest = sorted(bars, key=lambda bar: -bar.rows)[:_LINES_IN_A_COLUMN]
+        title = column.name
+        if len(largest) < len(bars):
+            title += f" (the largest {len(largest)} of {len(bars):,} lines)"
+        columns.append(PointsColumn(title, [bar for bar in bars if bar in largest]))
+    subject = clipped(predictor.subject(card.target), 70)
+    meaning = "lower" if card.scale.direction < 0 else "raise"
+    return PointsChart(
+        f"Predicting {subject}\n{_caption(card)}",
+        f"Points, which are added to {spell(card.base_points)} and {meaning} the {predictor.noun}",
+        columns,
+    )
 
 
 def tree_chart(tree: Tree, most_leaves: int) -> TreeChart:
@@ -118,7 +152,7 @@ def _has_range(clauses: Sequence[Clause]) -> bool:
     return any(isinstance(clause, Range) for clause in clauses)
 
 
-def profile(fit: Fit) -> ProfileChart | None:
+def profile(fit: TreeFit) -> ProfileChart | None:
     """Return the target along the one feature of a model, if that is ordered."""
     tree, split = fit.tree, fit.tree.partition.first_split
     slices = [each for each in fit.slices if any(each.weights)]

@@ -29,8 +29,9 @@ from oner_sql.predictions import rule_groups
 from oner_sql.predictions.records import Ranked
 from oner_sql.predictions.rule_table import RULES_SHOWN, figure_columns, rules_table
 from oner_sql.predictions.words import ColumnSpec
-from oner_sql.reporting import outline
-from oner_sql.results.fit import Fit, Stage
+from oner_sql.reporting import card_text, outline
+from oner_sql.results.fit import CardFit, Fit, Stage, TreeFit
+from oner_sql.results.scorecard import Scorecard
 from oner_sql.results.tree import Tree
 from oner_sql.rules.nodes import Leaf
 from oner_sql.rules.partition import Partition
@@ -47,10 +48,10 @@ _LEAKS_NAMED = 10
 
 def overview(fit: Fit) -> list[Block]:
     """Return what `print(model)` shows."""
-    blocks = [*headline(fit), *rules(fit.tree), *stages(fit), *warnings(fit)]
+    blocks = [*headline(fit), *_body(fit), *warnings(fit)]
     best = fit.ranking[:_COLUMNS_SHOWN]
     if len(best) > 1:
-        title = "Best columns alone" if fit.tree.is_branched else "Best columns"
+        title = "Best columns alone" if fit.model.is_branched else "Best columns"
         if len(fit.ranking) > len(best):
             title += f" (of {len(fit.ranking):,})"
         blocks += _ranking(fit, best, title)
@@ -62,40 +63,52 @@ def summary(fit: Fit) -> list[Block]:
     blocks: list[Block] = list(headline(fit))
     if fit.ranking:
         blocks += _ranking(fit, fit.ranking, "Columns (* chosen)")
-    blocks += rules(fit.tree, "Rules", _RULES_IN_A_SUMMARY)
-    blocks += stages(fit)
-    blocks += fit.tree.predictor.statistical_tests(_RULES_IN_A_SUMMARY)
-    if fit.tree.partition.splits:
-        bound = max(claims.p_value(fit.tree.root), LEAST_P_VALUE)
+    blocks += _body(fit, "Rules", _RULES_IN_A_SUMMARY)
+    if isinstance(fit, TreeFit):
+        blocks += fit.tree.predictor.statistical_tests(_RULES_IN_A_SUMMARY)
+    if fit.model.partition.splits:
+        bound = max(fit.model.p_value, LEAST_P_VALUE)
         blocks.append(Paragraph(f"Allowing for the search, the p-value is at most {bound:.3g}."))
     return [*blocks, *warnings(fit), *remarks(fit.skipped, fit.left_out, fit.notes)]
 
 
+def _body(fit: Fit, title: str = "", most: int = RULES_SHOWN) -> list[Block]:
+    """Return the card and its bands, or the rules and what each depth bought."""
+    if isinstance(fit, CardFit):
+        return [
+            *card_text.lines(fit.card),
+            *card_text.bands(fit.card),
+            *card_text.columns_left_off(fit),
+        ]
+    assert isinstance(fit, TreeFit)
+    return [*rules(fit.tree, title, most), *stages(fit)]
+
+
 def _has_usable_column(fit: Fit) -> bool:
-    return bool(fit.ranking or fit.tree.partition.features)
+    return bool(fit.ranking or fit.model.partition.features)
 
 
 def headline(fit: Fit) -> Iterator[Paragraph]:
     """Yield the finding, then the baseline, then any result on the holdout."""
-    predictor = fit.tree.predictor
+    predictor = fit.model.predictor
     subject = predictor.subject(predictor.target)
     result = predictor.training_result()
     if not _has_usable_column(fit):
         lead = f"No column is usable, so {subject} gets {predictor.constant_answer}: {result}."
         yield Paragraph(lead, "lead")
         return
-    yield Paragraph(f"{_finding(fit.tree, subject)} {result}.", "lead")
+    yield Paragraph(f"{_finding(fit.model, subject)} {result}.", "lead")
     yield from map(Paragraph, predictor.baseline_sentences())
     if fit.holdout is not None:
         yield Paragraph(f"On the holdout: {fit.holdout.in_one_line()}.")
 
 
-def _finding(tree: Tree, subject: str) -> str:
+def _finding(tree: Tree | Scorecard, subject: str) -> str:
     names = [feature.name for feature in tree.partition.features]
     if tree.beats_baseline:
         verb = "predicts" if len(names) == 1 else "predict"
         return f"{joined(names)} {verb} {subject}:"
-    if len({rule.prediction for rule in tree.predictor.rules}) == 1:
+    if len(set(tree.predictor.predictions[: tree.partition.rule_count])) == 1:
         return f"No column does better for {subject} than one answer for all rows:"
     return f"No finding for {subject}. The best rules, on {joined(names)}, get"
 
@@ -137,7 +150,7 @@ def _outline_table(tree: Tree, title: str) -> Table:
     return table(title, columns)
 
 
-def stages(fit: Fit) -> Iterator[Block]:
+def stages(fit: TreeFit) -> Iterator[Block]:
     """Yield what each further level of depth bought."""
     p_values = claims.p_values_by_depth(fit.tree.root)
     if fit.tree.per:  # whose split was not learned
@@ -183,16 +196,16 @@ def _fall_on_the_holdout(shown: Sequence[Stage], held_out: Measurement) -> Itera
 
 def warnings(fit: Fit) -> Iterator[Block]:
     """Yield what a reader must know before trusting the rules."""
-    tree = fit.tree
+    tree = fit.model
     if _has_usable_column(fit) and not tree.beats_baseline:
         yield Paragraph(f"Nothing beats the baseline{_why_no_finding(tree)}.", "warning")
-    balanced = None if fit.balanced is None else fit.balanced.predictor
+    balanced = fit.balanced.predictor if isinstance(fit, TreeFit) and fit.balanced else None
     yield from tree.predictor.advice(balanced, has_columns=bool(fit.ranking))
     yield from _time_warning(tree.partition)
     yield from _leak_warnings(fit)
 
 
-def _why_no_finding(tree: Tree) -> str:
+def _why_no_finding(tree: Tree | Scorecard) -> str:
     these_rules_add = "these rules add" if tree.is_branched else "this rule adds"
     if tree.predictor.adds_nothing:
         return f": {these_rules_add} nothing to it"
@@ -233,8 +246,8 @@ def _leak_warnings(fit: Fit) -> Iterator[Paragraph]:
 
 def _ranking(fit: Fit, entries: Sequence[Ranked], title: str) -> Iterator[Block]:
     """Yield a table of how some columns did alone, and what is needed to read it."""
-    predictor = fit.tree.predictor
-    chosen = {feature.name for feature in fit.tree.partition.features}
+    predictor = fit.model.predictor
+    chosen = {feature.name for feature in fit.model.partition.features}
     figures = [ColumnSpec("Rules", "rules", whole), *predictor.fit_ranking_columns(entries)]
     if entries[0].information_value is not None:
         figures.append(ColumnSpec("IV", "information_value", lambda value: fixed(value, 2)))

@@ -6,15 +6,14 @@ from typing import NamedTuple
 
 from oner_sql.display import html
 from oner_sql.display.blocks import Block, remarks
-from oner_sql.display.charts import MosaicChart, TreeChart
+from oner_sql.display.charts import MosaicChart, PointsChart, TreeChart
 from oner_sql.display.formats import amount, joined
 from oner_sql.metrics.drift import NOTABLE_PSI
 from oner_sql.predictions import Predictor
 from oner_sql.predictions.rule_table import RULES_SHOWN
-from oner_sql.reporting import charting, model_text
+from oner_sql.reporting import card_text, charting, model_text
 from oner_sql.results.audit import Audit
-from oner_sql.results.fit import Fit
-from oner_sql.results.tree import Tree
+from oner_sql.results.fit import CardFit, Fit, TreeFit
 
 _COLUMNS_SHOWN = 25
 _FEATURES_NAMED = 3
@@ -30,7 +29,7 @@ def table_to_show(source: object) -> str:
 
 
 class Section(NamedTuple):
-    """The part of the page that is about one partition's segments."""
+    """The part of the page that is about a tree's rules."""
 
     predictor: Predictor
     rules: Sequence[Block]
@@ -42,8 +41,16 @@ class Section(NamedTuple):
     stages: Sequence[Block]
 
 
-def section_of(tree: Tree, stages: Sequence[Block] = ()) -> Section:
-    rules = model_text.rules(tree)
+class CardSection(NamedTuple):
+    """The part of the page that is about a scorecard's lines."""
+
+    chart: PointsChart
+    lines: Sequence[Block]
+    bands: Sequence[Block]
+
+
+def _section_of(fit: TreeFit) -> Section:
+    tree = fit.tree
     mosaic = charting.mosaic(tree)
     diagram = None
     if mosaic is None and tree.partition.features:
@@ -51,22 +58,20 @@ def section_of(tree: Tree, stages: Sequence[Block] = ()) -> Section:
     evidence_class = None
     if model_text.is_table(tree):
         evidence_class = tree.predictor.class_of_evidence(tree.predictor.rule_groups(RULES_SHOWN))
+    rules, stages = model_text.rules(tree), list(model_text.stages(fit))
     return Section(tree.predictor, rules, evidence_class, mosaic, diagram, stages)
 
 
-def of_tree(fit: Fit, sql: Sequence[tuple[str, str]], audit: Audit | None) -> str:
-    """Return the page of a model that is one tree, and so has one section and one audit."""
-    section = section_of(fit.tree, list(model_text.stages(fit)))
-    return report(fit, [section], [] if audit is None else [audit], sql)
+def _card_section_of(fit: CardFit) -> CardSection:
+    lines = [*card_text.lines(fit.card), *card_text.columns_left_off(fit)]
+    return CardSection(charting.points_chart(fit.card), lines, list(card_text.bands(fit.card)))
 
 
-def report(
-    fit: Fit, sections: Sequence[Section], audits: Sequence[Audit], sql: Sequence[tuple[str, str]]
-) -> str:
-    """Return the page. The first audit is of the model's own predictions. `sql` has titles."""
-    predictor = fit.tree.predictor
+def of_fit(fit: Fit, sql: Sequence[tuple[str, str]], audit: Audit | None) -> str:
+    """Return the page. Each statement in `sql` has a title."""
+    predictor = fit.model.predictor
     features = [feature.name for feature in predictor.partition.features]
-    evaluation = audits[0].evaluation if audits else fit.holdout
+    evaluation = fit.holdout if audit is None else audit.evaluation
     tested = predictor.training if evaluation is None else evaluation
     has_gains = predictor.predicts_numbers and len(tested.groups) > 1
     return html.render(
@@ -80,15 +85,16 @@ def report(
         headline=list(model_text.headline(fit)),
         cards=list(_cards(fit)),
         warnings=list(model_text.warnings(fit)),
-        legend=predictor.legend(),
-        sections=sections,
-        profile=charting.profile(fit),
+        legend=predictor.legend() if isinstance(fit, TreeFit) else None,
+        section=_section_of(fit) if isinstance(fit, TreeFit) else None,
+        scorecard=_card_section_of(fit) if isinstance(fit, CardFit) else None,
+        profile=charting.profile(fit) if isinstance(fit, TreeFit) else None,
         ranking=fit.ranking[:_COLUMNS_SHOWN],
         estimate=model_text.ESTIMATE,
         remarks=list(remarks({}, fit.left_out, fit.notes)),
         evaluation=evaluation,
         gains=tested if has_gains else None,
-        audits=audits,
+        audit=audit,
         notable_psi=NOTABLE_PSI,
         sql=sql,
     )
@@ -96,11 +102,12 @@ def report(
 
 def _cards(fit: Fit) -> Iterator[tuple[str, str]]:
     """Yield the figures at the top of the page, each with its meaning."""
-    predictor = fit.tree.predictor
+    predictor, partition = fit.model.predictor, fit.model.partition
     trained = predictor.training_measure
     yield trained.reached_text, f"{trained.name} in training"
     if fit.holdout is not None:
         yield trained.measure.format(fit.holdout.measure.reached), f"{trained.name} on the holdout"
     yield predictor.baseline_card()
-    yield amount(len(predictor.rules)), "rule" if len(predictor.rules) == 1 else "rules"
+    rules, noun = partition.listed_rules, partition.rule_noun
+    yield amount(rules), noun if rules == 1 else f"{noun}s"
     yield amount(predictor.training_rows), "training rows"

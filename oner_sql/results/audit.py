@@ -8,6 +8,7 @@ from oner_sql.display.blocks import (
     Block,
     Paragraph,
     Table,
+    TableColumn,
     abridged,
     figure_column,
     table,
@@ -17,6 +18,7 @@ from oner_sql.display.formats import capitalised, fixed, percent, whole
 from oner_sql.display.shown import Shown
 from oner_sql.errors import InputError, quoted
 from oner_sql.metrics.drift import ROUNDING, Gates
+from oner_sql.metrics.measures import Measurement
 from oner_sql.predictions import Predictor
 from oner_sql.predictions.audit_records import GroupAudit, RuleAudit
 from oner_sql.predictions.auditing import gated_figures
@@ -40,6 +42,8 @@ class Audit(Shown):
     """Each rule's rows, and its accuracy, rate or mean, beside those in training."""
 
     predictor: Predictor
+    # What the model reached in training.
+    trained: Measurement
     overall: GroupAudit
     # The same rows' evaluation, if they have labels.
     evaluation: Evaluation | None
@@ -61,6 +65,12 @@ class Audit(Shown):
     @property
     def psi(self) -> float:
         return self.overall.psi
+
+    @property
+    def features(self) -> dict[str, float]:
+        """Each column's own PSI. Rules on several columns have only the one of them all."""
+        features = self.predictor.partition.features
+        return {features[0].name: self.psi} if len(features) == 1 else {}
 
     @property
     def unseen(self) -> float:
@@ -85,12 +95,18 @@ class Audit(Shown):
         if gates.limits and not self.total:
             return ["the source has no rows"]
         self._check_has_labels(gates)
+        return self.past(gates, part="")
+
+    def past(self, gates: Gates, part: str) -> list[str]:
+        """Return the figures that are past their gates. `part` follows each figure's name."""
         if not self.segments:
-            return list(self._failures_in(self.overall, gates, place=""))
+            return list(self._failures_in(self.overall, gates, part, place=""))
         return [
             failure
             for group in self.segments
-            for failure in self._failures_in(group, gates, f" where {self.by} is {group.name}")
+            for failure in self._failures_in(
+                group, gates, part, f" where {self.by} is {group.name}"
+            )
         ]
 
     def _check_has_labels(self, gates: Gates) -> None:
@@ -100,12 +116,12 @@ class Audit(Shown):
                 target = quoted(self.predictor.target.column.name)
                 raise InputError(f"{gate} needs {labels} in {target}; gate on max_psi instead")
 
-    def _failures_in(self, group: GroupAudit, gates: Gates, place: str) -> Iterator[str]:
+    def _failures_in(self, group: GroupAudit, gates: Gates, part: str, place: str) -> Iterator[str]:
         for name, limit in gates.limits.items():
             figure = getattr(group, name)
             if figure is not None and figure > limit + ROUNDING:
                 what = gated_figures(self.predictor)[name].name
-                yield f"{what} is {figure:.4g}{place}, above the limit of {limit:g}"
+                yield f"{what}{part} is {figure:.4g}{place}, above the limit of {limit:g}"
 
     def records(self) -> list[dict[str, Any]]:
         """Return a record for each rule or, with `by`, for each group and rule."""
@@ -123,6 +139,7 @@ class Audit(Shown):
         return {
             **overall,
             "measure": self.predictor.measure.name,
+            "features": self.features,
             "by": self.by,
             "segments": [_as_json(group) for group in self.segments],
             "notes": self.notes,
@@ -131,7 +148,7 @@ class Audit(Shown):
     def blocks(self) -> Sequence[Block]:
         blocks = self.overall_blocks()
         if self.segments:
-            blocks.append(self._groups_table())
+            blocks.append(self.groups_table())
         return [*blocks, *map(Paragraph, self.notes)]
 
     def overall_blocks(self) -> list[Block]:
@@ -140,13 +157,12 @@ class Audit(Shown):
             f"{self.total:,} rows. Population stability index (PSI) {self.psi:.4f}; "
             f"{percent(self.unseen)} have unseen values."
         )
-        return [Paragraph(lead, "lead"), Paragraph(self._measure_text()), self._rules_table()]
+        return [Paragraph(lead, "lead"), Paragraph(self.measure_text()), self.rules_table()]
 
-    def _measure_text(self) -> str:
+    def measure_text(self) -> str:
         if self.evaluation is None:
             return "There are no labels, so this shows drift alone."
-        predictor = self.predictor
-        trained = predictor.training_measure
+        predictor, trained = self.predictor, self.trained
         text = (
             f"{capitalised(trained.name)} {trained.measure.format(self.overall.reached)}, "
             f"against {trained.reached_text} in training."
@@ -170,11 +186,21 @@ class Audit(Shown):
             fallbacks = [rule for rule in fallbacks if rule.row_count]
         return title, [*rules, *fallbacks]
 
-    def _rules_table(self) -> Table:
+    def rules_table(self) -> Table:
         predictor = self.predictor
         title, rules = self._rules_to_show()
-        has_labels = self.evaluation is not None
         segments = [predictor.partition.segments[rule.rule_number - 1] for rule in rules]
+        columns = [
+            figure_column("#", (str(rule.rule_number) for rule in rules)),
+            text_column("If", (paths.short_condition(segment.path) for segment in segments)),
+            *predictor.audited_answers(rules),
+            *self.figure_columns(rules),
+        ]
+        return table(title, columns)
+
+    def figure_columns(self, rules: Sequence[RuleAudit]) -> list[TableColumn]:
+        """Return the columns that set some rules' figures now beside those in training."""
+        predictor, has_labels = self.predictor, self.evaluation is not None
         figures = [ColumnSpec("Rows", "row_count", whole)]
         if has_labels and any(rule.labelled < rule.row_count for rule in rules):
             figures.append(ColumnSpec("Labelled", "labelled", whole))
@@ -187,15 +213,12 @@ class Audit(Shown):
             name, write = predictor.audited_attribute, predictor.figure_format
             figures.append(ColumnSpec(predictor.audited_header, name, write))
             figures.append(ColumnSpec("Was", f"training_{name}", write))
-        columns = [
-            figure_column("#", (str(rule.rule_number) for rule in rules)),
-            text_column("If", (paths.short_condition(segment.path) for segment in segments)),
-            *predictor.audited_answers(rules),
-            *(figure.column(rules) for figure in figures),
-        ]
-        return table(title, columns)
+        return [figure.column(rules) for figure in figures]
 
-    def _groups_table(self) -> Table:
+    def groups_table(self) -> Table:
+        return self.table_of_groups(self.group_columns(with_measures=True))
+
+    def group_columns(self, with_measures: bool) -> list[TableColumn]:
         groups = self.segments
         columns = [
             text_column("Segment", (group.name for group in groups)),
@@ -203,8 +226,11 @@ class Audit(Shown):
             figure_column("PSI", (fixed(group.psi, 4) for group in groups)),
             figure_column("Unseen", (percent(group.unseen) for group in groups)),
         ]
-        if self.evaluation is not None:
+        if with_measures and self.evaluation is not None:
             columns += [figure.column(groups) for figure in self.predictor.group_audit_columns()]
+        return columns
+
+    def table_of_groups(self, columns: Sequence[TableColumn]) -> Table:
         return abridged(table(f"By {self.by}", columns), _GROUPS_SHOWN, "segments")
 
 

@@ -1,11 +1,13 @@
 """Everything that a fit found. It is what a model holds and saves."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from oner_sql.predictions.evaluation import Evaluation
 from oner_sql.predictions.records import Ranked
+from oner_sql.results.scorecard import Scorecard
 from oner_sql.results.tree import Tree
 from oner_sql.rules.stats import Amount, Count, Finite
 from oner_sql.schema.columns import Column, Value
@@ -31,11 +33,10 @@ class Stage:
     holdout: Finite | None = None
 
 
-@dataclass(frozen=True)
-class Fit:
+@dataclass(frozen=True, kw_only=True)
+class Fit(ABC):
     """The result of a fit. Two are equal if they learned the same, whatever they remarked."""
 
-    tree: Tree
     ranking: tuple[Ranked, ...] = field(compare=False)
     skipped: Mapping[str, str] = field(compare=False)
     # Rows that were left out, by reason.
@@ -46,14 +47,15 @@ class Fit:
     objective: str = "accuracy"
     # The columns that were set aside and may leak the answer all the same, with the reason.
     leaks: Mapping[str, str] = field(default_factory=dict)
-    # The best rules under balanced class weights, where these rules are of little use.
-    balanced: Tree | None = None
     holdout: Evaluation | None = None
-    stages: tuple[Stage, ...] = ()
-    slices: tuple[Slice, ...] = field(default=(), compare=False)
     # How the training file or frame was read.
     reading: Mapping[str, Any] = field(default_factory=dict, compare=False)
     notes: tuple[str, ...] = field(default=(), compare=False)
+
+    @property
+    @abstractmethod
+    def model(self) -> Tree | Scorecard:
+        """What is deployed."""
 
     @property
     def all_leaks(self) -> dict[str, str]:
@@ -69,3 +71,29 @@ class Fit:
         """Return the ranking and the columns set aside, without these."""
         ranking = [entry for entry in self.ranking if entry.feature not in names]
         return ranking, {name: why for name, why in self.skipped.items() if name not in names}
+
+
+@dataclass(frozen=True, kw_only=True)
+class TreeFit(Fit):
+    """The fit of a tree, which may be of one split."""
+
+    tree: Tree
+    # The best rules under balanced class weights, where these rules are of little use.
+    balanced: Tree | None = None
+    stages: tuple[Stage, ...] = ()
+    slices: tuple[Slice, ...] = field(default=(), compare=False)
+
+    @property
+    def model(self) -> Tree:
+        return self.tree
+
+
+@dataclass(frozen=True, kw_only=True)
+class CardFit(Fit):
+    """The fit of a scorecard."""
+
+    card: Scorecard
+
+    @property
+    def model(self) -> Scorecard:
+        return self.card

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from oner_sql.metrics import claims
 from oner_sql.predictions import Predictor, predictor_named
 from oner_sql.predictions.predictor import Outcome
+from oner_sql.predictions.records import Rule
 from oner_sql.rules import nodes
 from oner_sql.rules.nodes import Leaf, Node
 from oner_sql.rules.partition import Partition
@@ -59,9 +61,22 @@ class Tree:
         )
 
     @property
+    def rules(self) -> list[Rule]:
+        return self.predictor.rules
+
+    def rule_records(self) -> list[dict[str, Any]]:
+        """Return a record for each rule."""
+        return self.predictor.rule_records(self.predictor.record_attributes)
+
+    @property
     def is_branched(self) -> bool:
         """Whether there is more to it than the rules of one split, side by side."""
         return self.per or len(self.partition.splits) > 1
+
+    @property
+    def p_value(self) -> float:
+        """The p-value of its best split, allowing for the search."""
+        return claims.p_value(self.root)
 
     @property
     def is_significant(self) -> bool:

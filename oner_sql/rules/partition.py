@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import ClassVar, NamedTuple, TypeVar
 
 from oner_sql.rules import nodes, paths
 from oner_sql.rules.nodes import Node, Split
 from oner_sql.rules.paths import Path
 from oner_sql.schema.columns import Column
+from oner_sql.schema.ordinals import Array
 
 _Item = TypeVar("_Item")
 
@@ -32,6 +33,9 @@ class Partition:
     Users number them from 1 in that order, and every array by segment has it. A split's feature
     may be a computed column, so the bands of any expression are a partition too.
     """
+
+    # What a reader calls each of `listed_rules`.
+    rule_noun: ClassVar[str] = "rule"
 
     root: Node
 
@@ -67,9 +71,26 @@ class Partition:
         """How many of the segments are not fallbacks."""
         return self._are_fallbacks.count(False)
 
+    @property
+    def listed_rules(self) -> int:
+        """How many rules a reader is shown."""
+        return self.rule_count
+
+    def positions(self, keys: Array) -> Array:
+        """Return the positions of the segments with these values of `CaseBuilder.segment_key`."""
+        return keys - 1
+
     @cached_property
     def splits(self) -> list[Split]:
         return [split for split, _ in nodes.splits(self.root)]
+
+    def without_fallbacks(self) -> "Partition":
+        """Return one split's rules alone. They hold all its training rows, and take fewer tests."""
+        assert isinstance(self.root, Split)
+        branches = zip(self.root.branches, self._are_fallbacks, strict=True)
+        return Partition(
+            Split(self.root.feature, tuple(each for each, is_one in branches if not is_one))
+        )
 
     @property
     def first_split(self) -> Split | None:

@@ -9,6 +9,10 @@ MAX_BINS = 1_000
 MAX_DEPTH = 8
 MAX_RULES = 1_000
 MAX_PER_LEVELS = 100
+# A scorecard's columns, the points that may double its odds, and the scores that it may give.
+MAX_CARD_FEATURES = 100
+MAX_POINTS_TO_DOUBLE = 1_000
+MAX_SCORES = 200_000
 # The nodes of one level of a tree that are searched for a split: those with the most to gain.
 MAX_OPEN_NODES = 400
 MAX_FOLDS = 1_000

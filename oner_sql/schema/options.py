@@ -13,6 +13,12 @@ from oner_sql.schema.checks import as_tuple, check_choice, check_time_zone, chec
 
 DEFAULT_BINS = 5
 DEFAULT_MIN_BUCKET = 6
+DEFAULT_MAX_FEATURES = 10
+# Under this name, `special` is for every numeric feature.
+EVERY_NUMBER = "*"
+
+# Whole points up to here add up in 32 bits.
+_LARGEST_SCORE = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -47,9 +53,16 @@ class Options:
     objective: str = "accuracy"
     positive: Any = None
     monotonic: bool | Mapping[str, str] = False
+    # Each column's levels from the lowest up, or None for their natural order.
+    ordered: Mapping[str, tuple[Any, ...] | None] = field(default_factory=dict)
     date_parts: bool = False
     time_zone: str = "UTC"
     screen: bool = True
+    scorecard: bool = False
+    # None unless it was given; see `card_features`.
+    max_features: int | None = None
+    # A score, the odds against the positive class there, and the points that double them.
+    scale: tuple[float, float, float] | None = None
 
     def __post_init__(self) -> None:
         for name in ("features", "exclude", "categorical"):
@@ -64,10 +77,11 @@ class Options:
             ("seed", 0, 2**32),
             ("depth", 1, limits.MAX_DEPTH),
             ("max_rules", 2, limits.MAX_RULES),
+            ("max_features", 1, limits.MAX_CARD_FEATURES),
         ):
             if (given := getattr(self, name)) is not None:
                 object.__setattr__(self, name, check_whole(name, given, low, high))
-        for name in ("exact", "date_parts", "screen"):
+        for name in ("exact", "date_parts", "screen", "scorecard"):
             if getattr(self, name) not in (True, False):
                 raise InputError(f"{name} must be True or False, not {quoted(getattr(self, name))}")
         share = self.min_share
@@ -79,6 +93,9 @@ class Options:
         for name in ("per", "count", "key"):
             if not isinstance(given := getattr(self, name), str | int | None):
                 raise InputError(f"{name} takes one column's name, not {quoted(given)}")
+        object.__setattr__(self, "ordered", _level_orders(self.ordered))
+        if self.scale is not None:
+            object.__setattr__(self, "scale", _checked_scale(self.scale))
         self._check_monotonic()
         check_time_zone(self.time_zone)
         check_choice("missing", self.missing, ("separate", "omit"))
@@ -93,6 +110,10 @@ class Options:
     @property
     def bucket_rows(self) -> int:
         return self.min_bucket or DEFAULT_MIN_BUCKET
+
+    @property
+    def card_features(self) -> int:
+        return self.max_features or DEFAULT_MAX_FEATURES
 
     def _check_monotonic(self) -> None:
         if isinstance(self.monotonic, Mapping):
@@ -125,6 +146,30 @@ def split_options(given: Mapping[str, Any]) -> tuple[Options, Access]:
     options = {k: v for k, v in given.items() if k in learning and v is not None}
     rest = {k: v for k, v in given.items() if k not in learning}
     return Options(**options), access_options(rest, also_valid=learning)
+
+
+def _level_orders(given: Any) -> dict[str, tuple[Any, ...] | None]:
+    if isinstance(given, bool):
+        raise InputError(
+            "ordered must list columns, or map each to its levels, as in {'size': ['S', 'M', 'L']}"
+        )
+    if not isinstance(given, Mapping):
+        return dict.fromkeys(map(str, as_tuple(given)))
+    return {str(name): None if own is None else as_tuple(own) for name, own in given.items()}
+
+
+def _checked_scale(given: object) -> tuple[float, float, float]:
+    parts = as_tuple(given)
+    if len(parts) == 3 and all(isinstance(each, Real) for each in parts):
+        points, odds, to_double = map(float, parts)
+        is_usable = abs(points) <= _LARGEST_SCORE and 1e-12 <= odds <= 1e12
+        if is_usable and 1 <= to_double <= limits.MAX_POINTS_TO_DOUBLE:
+            return points, odds, to_double
+    raise InputError(
+        f"scale takes a score, the odds against the positive class there, and the points (1 to "
+        f"{limits.MAX_POINTS_TO_DOUBLE:,}) that double them, such as (600, 50, 20), not "
+        f"{quoted(given)}"
+    )
 
 
 def _per_column(name: str, given: object, most: int) -> dict[str, tuple[Any, ...]]:

@@ -117,6 +117,15 @@ def _matched(
     return compatible(trained, parsed, source, may_be_empty, values)
 
 
+def number_column(source: Source, name: str, role: str) -> Column:
+    """Return a column that a call list multiplies by, which must hold numbers."""
+    match = find_column(source.columns, name, f"{role} column")
+    (column,) = source.engine.settle_kinds(source.scan, [source.converted.get(match.name, match)])
+    if not column.kind.numeric:
+        raise InputError(f"the {role} {quoted(match.name)} is not a number; name a numeric column")
+    return column
+
+
 def _features_in(
     source: Source,
     predictors: Sequence[Predictor],

@@ -3,6 +3,7 @@
 import numpy as np
 
 from oner_sql.predictions import Predictor
+from oner_sql.rules.points import Scores
 from oner_sql.schema.ordinals import Array
 from oner_sql.scoring.binding import NewRows, TargetUse, bound
 from oner_sql.sql import scoring
@@ -25,10 +26,13 @@ def probabilities(predictor: Predictor, rows: NewRows) -> Array:
 
 
 def _looked_up(predictor: Predictor, rows: NewRows, answers: Array, codes: Array) -> Array:
-    """Return each row's answer. The engine gives only its segment's code, which is quicker."""
+    """Return each row's answer. The engine gives only a code for it, which is quicker."""
+    partition, codes = predictor.partition, codes.ravel()
     with bound([predictor], rows, TargetUse.UNUSED) as (source, binding):
-        cases = CaseBuilder(source.engine.writer, binding.columns)
-        sql = scoring.codes_statement(
-            cases, predictor.partition, source.scan, codes.ravel().tolist()
-        )
-        return np.asarray(answers[source.engine.integers(sql)])
+        engine, scan = source.engine, source.scan
+        cases = CaseBuilder(engine.writer, binding.columns)
+        if isinstance(partition, Scores):  # which has too many segments for a CASE of codes
+            totals = engine.integers(scoring.codes_statement(cases, partition, scan, None))
+            return np.asarray(answers[codes[partition.positions(totals)]])
+        sql = scoring.codes_statement(cases, partition, scan, codes.tolist())
+        return np.asarray(answers[engine.integers(sql)])

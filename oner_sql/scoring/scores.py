@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from oner_sql.outputs.selection import Selection
 from oner_sql.predictions import Predictor
 from oner_sql.schema.columns import Column, find_column
-from oner_sql.scoring.binding import NewRows, bound_for_output
+from oner_sql.scoring.binding import NewRows, bound_for_output, number_column
 from oner_sql.sources.source import Source
 from oner_sql.sql import scoring
 from oner_sql.sql.case import CaseBuilder
-from oner_sql.sql.scoring import Outputs
+from oner_sql.sql.score_options import Outputs, refuse_repeats
 from oner_sql.sql.writer import Expression
 
 
@@ -24,7 +24,7 @@ class ScoringJob(NewRows):
 
     @contextmanager
     def selected(self, passing: str | None) -> Iterator[Selection]:
-        also = [] if self.outputs.key is None else [self.outputs.key.name]
+        also = [each.name for each in (self.outputs.key, self.outputs.value) if each is not None]
         with bound_for_output([self.predictor], self, passing, also) as (source, binding):
             yield self._selection(source, CaseBuilder(source.engine.writer, binding.columns))
 
@@ -33,12 +33,14 @@ class ScoringJob(NewRows):
         if outputs.key is not None:
             key = find_column(source.columns, outputs.key.name, "key column")
             outputs = replace(outputs, key=source.converted.get(key.name, key))
+        if outputs.value is not None:
+            outputs = replace(outputs, value=number_column(source, outputs.value.name, "value"))
         passed = source.columns
         if outputs.keep is not None:
             passed = list(dict.fromkeys(source.column(each.name) for each in outputs.keep))
         passed_names = [column.name for column in passed]
-        computed = scoring.added_names(self.predictor, outputs)
-        scoring.refuse_repeats(passed_names, computed)
+        computed = outputs.added_names(self.predictor)
+        refuse_repeats(passed_names, computed)
 
         def query(keep: Sequence[Column] | None, is_sorted: bool) -> Expression:
             wanted = replace(outputs, keep=keep)
@@ -46,7 +48,7 @@ class ScoringJob(NewRows):
 
         # With a star, a view follows its source's columns on the engines that let it. Some
         # engines find the top rows faster without one.
-        is_everything = outputs.keep is None and outputs.top is None
+        is_everything = outputs.keep is None and not outputs.is_list
         return Selection(
             source,
             passed,

@@ -64,6 +64,7 @@ def read(engine: EmbeddedEngine, frame: Any, usage: Usage) -> Source:
         source,
         columns=own_columns,
         levels=categorical,
+        level_orders=_level_orders(frame, columns, categorical),
         headings={column.name: str(label) for column, label in labelled},
         frame=frame if passes_through else None,
     )
@@ -155,6 +156,31 @@ def _categorical_names(columns: Sequence[Column], dtypes: Any) -> frozenset[str]
         for column, dtype in zip(columns, dtypes, strict=False)
         if str(dtype).lower().startswith(_CATEGORICAL_DTYPES)
     )
+
+
+def _level_orders(
+    frame: Any, columns: Sequence[Column], categorical: frozenset[str]
+) -> dict[str, list[Any]]:
+    """Return the categories of each column whose type puts them in order."""
+    orders = {}
+    for position, column in enumerate(columns):
+        if column.name in categorical and (levels := _ordered_categories(frame, position)):
+            orders[column.name] = levels
+    return orders
+
+
+def _ordered_categories(frame: Any, position: int) -> list[Any]:
+    if hasattr(frame, "iloc"):
+        dtype = frame.dtypes.iloc[position]
+        return list(dtype.categories) if getattr(dtype, "ordered", False) else []
+    if hasattr(frame, "to_series"):  # of Polars' types, only an Enum has an order
+        dtype = frame.dtypes[position]
+        return list(dtype.categories) if str(dtype).startswith("Enum") else []
+    if not hasattr(frame, "column") or not frame.schema.field(position).type.ordered:
+        return []
+    values = frame.column(position)
+    chunks = getattr(values, "chunks", [values])
+    return [level for chunk in chunks for level in chunk.dictionary.to_pylist()]
 
 
 def _text_to_parse(

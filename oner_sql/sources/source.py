@@ -1,6 +1,6 @@
 """An opened source."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from msgspec import Struct, field
@@ -31,6 +31,8 @@ class Source(Struct, frozen=True):
     reading: Mapping[str, Any] = field(default_factory=dict)
     # The columns whose declared type is categorical, whatever their kind.
     levels: frozenset[str] = frozenset()
+    # Those of them whose categories have an order, with the categories from the lowest up.
+    level_orders: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     # The column with the weights that the file itself gives its rows.
     weight: str | None = None
     # A frame that passes through to a frame. The scan then has the extra column `POSITION`.

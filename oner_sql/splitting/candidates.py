@@ -12,7 +12,7 @@ from oner_sql.schema.columns import Column, Value
 from oner_sql.schema.ordinals import Array
 from oner_sql.splitting.criteria import Criterion
 from oner_sql.splitting.criteria.likelihood import order_by
-from oner_sql.splitting.groupings import MISSING, Grouping, LevelGrouping
+from oner_sql.splitting.groupings import MISSING, Grouping
 
 # A split with more sums than this is too slow to test as it stands.
 _MOST_SUMS_TESTED = 100_000
@@ -84,7 +84,7 @@ class Candidate(Struct, frozen=True, eq=False):
     def _best_halves(self) -> _Hypothesis:
         """Return the ordinary groups merged into two, which may show as much for fewer choices."""
         likelihood, groups = self.criterion.likelihood, self.ordinary_groups
-        if isinstance(self.grouping, LevelGrouping):
+        if not self.grouping.is_ordered:
             key = likelihood.sort_keys(likelihood.statistics(groups))[0]
             groups = groups[order_by(key)]
             log_choices = self.values * math.log(2)

@@ -22,7 +22,7 @@ _NEGLIGIBLE_CHANCE = 0.05
 
 def expected_groups(split: Candidate, histogram: Histogram) -> Sums:
     """Return the sums of a split's groups, as new rows would fill them."""
-    if histogram.ordered or split.rules < 2:
+    if split.grouping.is_ordered or split.rules < 2:
         return split.groups
     slots = np.flatnonzero(histogram.cells.weight > 0)
     levels, criterion = histogram.sums[slots], split.criterion.likelihood

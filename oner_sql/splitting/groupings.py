@@ -48,6 +48,11 @@ class _BaseGrouping(ABC):
             return self.log_choices_of_values(groups, values)
         return math.log(groups + 1) + self.log_choices_of_values(groups, values)
 
+    @property
+    @abstractmethod
+    def is_ordered(self) -> bool:
+        """Whether the ordinary groups follow the values' own order, and were not sorted."""
+
     @abstractmethod
     def log_choices_of_values(self, groups: int, values: int) -> float:
         """Return the log of the ways to group so many values, leaving the missing ones aside."""
@@ -69,6 +74,10 @@ class IntervalGrouping(_BaseGrouping):
     closed: Closed = "right"
     # The least and the greatest training value, if values beyond them count as unseen.
     bounds: tuple[Ordinal, Ordinal] | None = None
+
+    @property
+    def is_ordered(self) -> bool:
+        return True
 
     def log_choices_of_values(self, groups: int, values: int) -> float:
         return significance.log_cuttings(values, groups - 1)
@@ -97,6 +106,8 @@ class LevelGrouping(_BaseGrouping):
 
     # For each cell, the number of its set, or UNSEEN for a level without training rows.
     sets: Array
+    # For each cell, its place in the levels' order, if they have one. The sets then follow it.
+    places: Array | None = None
 
     @classmethod
     def each_alone(cls, histogram: Histogram) -> Self:
@@ -123,6 +134,19 @@ class LevelGrouping(_BaseGrouping):
         labels = [named.get(level, len(given)) for level in histogram.low.tolist()]
         return cls.from_labels(histogram, np.array(labels, np.intp)[histogram.rows > 0])
 
+    def in_order(self, order: Sequence[int]) -> Self:
+        """Return the same sets, numbered by these cells' order. Any other cells come last."""
+        places = np.full(len(self.sets), len(order))
+        places[list(order)] = np.arange(len(order))
+        by_place = self.sets[np.argsort(places, kind="stable")].tolist()
+        numbers = {old: new for new, old in enumerate(dict.fromkeys(s for s in by_place if s >= 0))}
+        sets = np.array([numbers.get(old, UNSEEN) for old in self.sets.tolist()], dtype=np.intp)
+        return replace(self, sets=sets, places=places)
+
+    @property
+    def is_ordered(self) -> bool:
+        return self.places is not None
+
     @property
     def cuts(self) -> Sequence[Ordinal]:
         return ()
@@ -134,6 +158,8 @@ class LevelGrouping(_BaseGrouping):
     def log_choices_of_values(self, groups: int, values: int) -> float:
         if groups >= values:
             return 0.0
+        if self.is_ordered:
+            return significance.log_cuttings(values, groups - 1)
         # Either every level is given its set, or those outside the largest set are named.
         outside = values - int(np.bincount(self.sets[self.sets != UNSEEN]).max())
         log_ways = min(values * math.log(groups), outside * math.log(groups * values))

@@ -120,3 +120,14 @@ def even_starts(rows: Array, parts: int) -> Array:
     heavy_cells = last_cells[rows[last_cells] * parts > running[-1]]
     starts = np.unique(np.concatenate([last_cells + 1, heavy_cells]))
     return np.asarray(starts[(starts > 0) & (starts < len(rows))])
+
+
+def band_starts(rows: Array, parts: int, least_rows: float) -> Array:
+    """Return `even_starts`, less any that would leave a run with too few rows."""
+    before, total = np.cumsum(rows) - rows, rows.sum()
+    starts, rows_taken = [], 0.0
+    for start in even_starts(rows, parts).tolist():
+        if min(before[start] - rows_taken, total - before[start]) >= least_rows:
+            starts.append(start)
+            rows_taken = before[start]
+    return np.array(starts, dtype=np.intp)

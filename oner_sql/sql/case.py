@@ -11,6 +11,7 @@ from oner_sql.predictions import Predictor
 from oner_sql.rules import nodes
 from oner_sql.rules.nodes import BLANK_LEAF, Branch, Split
 from oner_sql.rules.partition import Partition
+from oner_sql.rules.points import Scores
 from oner_sql.rules.tests import (
     IS_MISSING,
     Alternatives,
@@ -19,8 +20,19 @@ from oner_sql.rules.tests import (
     intervals,
 )
 from oner_sql.schema.columns import Column, Kind, Value
+from oner_sql.sql.points import added_up, prediction_of, score_of
 from oner_sql.sql.targets import predicted_column
-from oner_sql.sql.writer import Expression, Writer, all_of, any_of, case, negated, number, verbatim
+from oner_sql.sql.writer import (
+    Expression,
+    Writer,
+    all_of,
+    any_of,
+    case,
+    computed,
+    negated,
+    number,
+    verbatim,
+)
 
 _OPERATORS = {"<": exp.LT, "<=": exp.LTE, ">": exp.GT, ">=": exp.GTE}
 # Past this many intervals, CASEs nest, so that a row meets few comparisons.
@@ -52,7 +64,14 @@ class CaseBuilder(Struct, frozen=True):
 
     def by_segment(self, partition: Partition, answers: Sequence[Expression]) -> Expression:
         """Return a CASE that gives these answers, one for each segment."""
-        return self.by_leaf(partition.root, partition.in_leaf_order(answers))
+        builder = self._reading_score(partition) if isinstance(partition, Scores) else self
+        return builder.by_leaf(partition.root, partition.in_leaf_order(answers))
+
+    def _reading_score(self, scores: Scores) -> "CaseBuilder":
+        """Return a builder for splits of a card's score, which no table has as a column."""
+        score = score_of(self.writer, scores.scale, self.total(scores))
+        column = scores.scale.column
+        return CaseBuilder(self.writer, {column.name: computed(column, score)})
 
     def by_leaf(self, root: nodes.Node, answers: Sequence[Expression]) -> Expression:
         """Return a CASE that gives these answers, one for each leaf from left to right."""
@@ -80,12 +99,29 @@ class CaseBuilder(Struct, frozen=True):
         # A WHEN for every level is slow, and more than some engines take. An IN list is neither.
         numbers = range(1, len(partition) + 1)
         bits = [1 << place for place in range(len(partition).bit_length())]
-        total, *rest = (
-            self.by_segment(partition, [number(each & bit) for each in numbers]) for bit in bits
+        return added_up(
+            [self.by_segment(partition, [number(each & bit) for each in numbers]) for bit in bits]
         )
-        for digit in rest:
-            total = exp.Add(this=total, expression=digit)
-        return exp.Paren(this=total)
+
+    def segment_key(self, partition: Partition) -> Expression:
+        """Return a whole number that tells a row's segment, for `Partition.positions` to read."""
+        if isinstance(partition, Scores):
+            return self.total(partition)
+        return self.segment_number(partition)
+
+    def total(self, scores: Scores, depth: int | None = None) -> Expression:
+        """Return the units that a row's lines add up to. A depth lays it out to be read."""
+        parts = [self.by_segment(lines, [*map(number, units)]) for lines, units in scores.columns]
+        if depth is not None:
+            parts = [laid_out(self.writer, part, depth) for part in parts]
+        return added_up(parts)
+
+    def average(self, predictor: Predictor) -> Expression:
+        """Return the rate or the mean that a row's answer rests on."""
+        partition = predictor.partition
+        if isinstance(partition, Scores):
+            return prediction_of(self.writer, partition.scale, self.total(partition))
+        return self.doubles(partition, predictor.averages.tolist())
 
     def by_interval(
         self, column: Column, cuts: Sequence[Value], answers: Sequence[Expression]

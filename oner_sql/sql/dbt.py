@@ -13,7 +13,7 @@ from oner_sql.predictions.auditing import gated_figures
 from oner_sql.sql import auditing, scoring
 from oner_sql.sql.exports import Export
 from oner_sql.sql.relations import Scan
-from oner_sql.sql.scoring import Outputs
+from oner_sql.sql.score_options import Outputs
 from oner_sql.sql.writer import verbatim
 
 DEFAULT_GATES = Gates(max_psi=NOTABLE_PSI, max_unseen=0.05)
@@ -66,28 +66,32 @@ def _inert(text: str) -> str:
 
 def _drift_test(export: Export, scan: Scan, given: Gates) -> str:
     gates = replace(DEFAULT_GATES, **{k: v for k, v in vars(given).items() if v is not None})
-    binding = export.binding(labels=bool(gates.need_labels))
-    test = auditing.drift_test(
-        export.writer, export.predictor, scan, binding, gates, verbatim(_EXEMPTION)
-    )
+    steps = export.audit_steps(scan, labels=bool(gates.need_labels))
+    test = auditing.drift_test(steps, gates, verbatim(_EXEMPTION))
     figures = gated_figures(export.predictor)
     legend = [
         f"Fails if {figures[name].name} is above {most:g}." for name, most in gates.limits.items()
     ]
+    if export.card is not None:
+        legend.append("The bands of scores are tested, and so is each column.")
     return export.commented("Drift test", test, [*legend, "It fails by returning a row."])
 
 
 def _description(export: Export, name: str, outputs: Outputs) -> str:
     predictor = export.predictor
     summary = " ".join(map(export.writer.sql, scoring.heading(predictor, "Scores")))
-    meanings = dict.fromkeys(
-        scoring.added_names(predictor, outputs), "The class's share of the rule's training rows."
-    )
-    meanings[outputs.name] = predictor.prediction_meaning()
+    is_card = export.card is not None
+    meanings = {outputs.name: predictor.prediction_meaning()}
     if outputs.rule_number is not None:
         meanings[outputs.rule_number] = "The rule that applied."
-    if outputs.reason is not None:
-        meanings[outputs.reason] = "The condition of the rule that applied."
+    if outputs.points is not None:
+        meanings[outputs.points] = "The score: the base points, plus one line for each column."
+    for place, column in enumerate(outputs.reason_names(predictor), 1):
+        of_card = f"Reason {place}, of the conditions that raise the prediction most."
+        meanings[column] = of_card if is_card else "The condition of the rule that applied."
+    of_rule = "The class's share of the rule's training rows."
+    for column in outputs.classes(predictor).values():
+        meanings[column] = "The class's probability." if is_card else of_rule
 
     def text(value: str) -> str:
         return json.dumps(_inert(value), ensure_ascii=False)  # JSON strings are YAML strings

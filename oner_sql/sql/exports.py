@@ -9,15 +9,19 @@ from msgspec import structs
 
 from oner_sql.errors import InputError, quoted
 from oner_sql.predictions import Predictor
+from oner_sql.predictions.auditing import CardParts
 from oner_sql.schema.columns import Column, Kind, find_column
 from oner_sql.sql import auditing, creating, scoring
+from oner_sql.sql.auditing import AuditSteps, TreeSteps
+from oner_sql.sql.card_auditing import CardSteps
 from oner_sql.sql.case import CaseBuilder
 from oner_sql.sql.dialects import Dialect
 from oner_sql.sql.files import named_scan
 from oner_sql.sql.relations import Scan, name_parts
-from oner_sql.sql.scoring import Outputs
+from oner_sql.sql.score_options import Outputs, refuse_repeats
 from oner_sql.sql.segment_sums import Binding, breakdown_by
 from oner_sql.sql.writer import Expression, Writer, verbatim
+from oner_sql.sql.wrong_rows import wrong_rows
 
 # The one feature's exact name in the table at hand, or a mapping of features to theirs.
 Renaming: TypeAlias = str | Mapping[str, str] | None
@@ -33,8 +37,11 @@ class Export:
         reading: Mapping[str, Any],
         dialect: Dialect,
         renaming: Renaming = None,
+        card: CardParts | None = None,
     ) -> None:
         self.predictor = predictor
+        # Set where the predictor is a card's.
+        self.card = card
         self.columns = columns
         self.reading = reading
         self.writer = Writer(dialect)
@@ -49,6 +56,11 @@ class Export:
             count=None if count is None else Column(count, Kind.FLOAT),
         )
 
+    def audit_steps(self, scan: Scan, labels: bool) -> AuditSteps:
+        if self.card is None:
+            return TreeSteps(self.writer, self.predictor, scan, self.binding(labels))
+        return CardSteps(self.writer, self.card, scan, self.binding(labels))
+
     def scan(
         self,
         source: str | PathLike[str],
@@ -62,6 +74,9 @@ class Export:
         if labels:
             read = [*read, *self.predictor.target.column.sources]
         found = [self.cases.found.get(column.name, column) for column in read]
+        value = None if outputs is None else outputs.value
+        if value is not None and value.name.casefold() not in {c.name.casefold() for c in found}:
+            found.append(value)
         scan = named_scan(
             self.writer,
             source,
@@ -84,8 +99,8 @@ class Export:
     def _query(self, scan: Scan, outputs: Outputs, is_view: bool = False) -> Expression:
         """Return the scoring query. `is_view` is for one that a view or a dbt model is made of."""
         kept = self.columns if outputs.keep is None else outputs.keep
-        added = scoring.added_names(self.predictor, outputs)
-        scoring.refuse_repeats([column.name for column in kept], added)
+        added = outputs.added_names(self.predictor)
+        refuse_repeats([column.name for column in kept], added)
         # There a column that the source gains would otherwise show under the prediction's name.
         is_star_last = (
             is_view and outputs.keep is None and self.writer.dialect.views_bind_by_position
@@ -117,34 +132,36 @@ class Export:
         telling = Kind.TEXT if period is None else Kind.TIMESTAMPTZ
         kind = telling if by and self._kind_of(by) is telling else Kind.OTHER
         breakdown = breakdown_by(self.writer, None if by is None else Column(by, kind), period)
-        query = auditing.audit_query(
-            self.writer, self.predictor, scan, self.binding(labels), breakdown
-        )
+        query = auditing.audit_query(self.audit_steps(scan, labels), breakdown)
+        each = "rule" if self.card is None else "line and band of scores"
         figure = self.predictor.audited_attribute
-        legend = ["One row per rule: its share of rows now, and in training."]
+        legend = [f"One row per {each}: its share of rows now, and in training."]
         if labels:
             legend = [
-                f"One row per rule: its rows, share and {figure} now, beside those in training.",
+                f"One row per {each}: its rows, share and {figure} now, beside those in training.",
                 f"row_count counts all rows; {figure} is over the labelled ones.",
             ]
         return self.commented("Audit", query, legend)
 
     def errors(self, scan: Scan, outputs: Outputs, rule: int | None) -> str:
-        wrong = auditing.wrong_rows(self.cases, self.predictor, scan, rule)
+        wrong = wrong_rows(self.cases, self.predictor, scan, rule)
         return self.commented("Wrong predictions", self._query(wrong, outputs))
 
     def for_report(self, source: str, by: str | None, period: str | None) -> list[tuple[str, str]]:
         """Return the statements worth copying, each with its title."""
-        name = "prediction"
-        while name in (column.name.casefold() for column in self.columns):
-            name = f"oner_{name}"
-        outputs = Outputs(name=name)
+        points = None if self.card is None else self._free_name("score")
+        outputs = Outputs(name=self._free_name("prediction"), points=points)
         scores = self.scores(self.scan(source, labels=False, outputs=outputs), outputs)
         audit = self.audit(self.scan(source, labels=True), by, period, labels=True)
         return [
             (f"Score a table in {self.writer.dialect.title}", scores),
             ("Audit the rules", audit),
         ]
+
+    def _free_name(self, name: str) -> str:
+        while name in (column.name.casefold() for column in self.columns):
+            name = f"oner_{name}"
+        return name
 
 
 def _renamed(predictor: Predictor, renaming: Renaming) -> dict[str, Column]:

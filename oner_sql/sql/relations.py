@@ -53,11 +53,14 @@ class Scan:
     typed_row: Expression | None = None
     # Set where the key of the top rows cannot be sorted as it stands: what stands in for it.
     sort_key: Expression | None = None
+    # Tables of ours that are joined to each row, and the star that leaves out any working columns.
+    joins: tuple[Expression, ...] = ()
+    own_star: Expression | None = None
 
     @property
     def star(self) -> Expression:
         """Every column, to be passed through."""
-        return verbatim(f"{self._row}.*")
+        return self.own_star or verbatim(f"{self._row}.*")
 
     def as_it_came(self, writer: Writer, column: Column) -> Expression:
         """One column, to be passed through."""

@@ -6,9 +6,11 @@ from sqlglot import exp
 
 from oner_sql.rules import nodes
 from oner_sql.rules.partition import Partition
-from oner_sql.schema.columns import Column, Ordinal
+from oner_sql.rules.points import Scores
+from oner_sql.schema.columns import Column, Kind, Ordinal
 from oner_sql.sql.case import CaseBuilder
-from oner_sql.sql.writer import Expression, Writer, between, case, cast, number, verbatim
+from oner_sql.sql.points import prediction_of
+from oner_sql.sql.writer import Expression, Writer, between, case, cast, computed, number, verbatim
 
 
 def one_class() -> Expression:
@@ -56,6 +58,17 @@ def node_number(writer: Writer, root: nodes.Node, numbers: Sequence[int]) -> Exp
 def segment_position(writer: Writer, partition: Partition) -> Expression:
     """Return the position of a row's segment, from 0."""
     return exp.Sub(this=CaseBuilder(writer).segment_number(partition), expression=number(1))
+
+
+def total_of_lines(writer: Writer, scores: Scores) -> Column:
+    """Return the units that a row's lines add up to, as a column to count by."""
+    return computed(Column("total of lines", Kind.INTEGER), CaseBuilder(writer).total(scores))
+
+
+def deviation_from_score(writer: Writer, column: Column, scores: Scores) -> Expression:
+    """Return the column's value less a card's prediction of it."""
+    total = CaseBuilder(writer).total(scores)
+    return _deviation(writer, column, prediction_of(writer, scores.scale, total))
 
 
 def deviation_from_centre(writer: Writer, column: Column, centre: float) -> Expression:

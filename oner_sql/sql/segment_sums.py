@@ -93,7 +93,7 @@ class SumsQuery:
         self._cases = CaseBuilder(writer, binding.columns)
         # By their names. A value is worked out for each row, and is then summed.
         self.keys = {
-            name_for("rule_number", position): self._cases.segment_number(predictor.partition)
+            name_for("rule_number", position): self._cases.segment_key(predictor.partition)
             for position, predictor in enumerate(predictors)
         }
         self._values: dict[str, Expression] = {}
@@ -132,7 +132,7 @@ class SumsQuery:
         self, position: int, predictor: Predictor, actual: Expression, terms: Sequence[str]
     ) -> None:
         writer, error = self._writer, name_for("row_error", position)
-        average = self._cases.doubles(predictor.partition, predictor.averages.tolist())
+        average = self._cases.average(predictor)
         self._values[error] = exp.Sub(
             this=cast(actual, "DOUBLE"), expression=laid_out(writer, average, 2)
         )

@@ -135,6 +135,11 @@ class ComputedColumn(Column):
         return replace(self, inputs=inputs)
 
 
+def computed(column: Column, value: Expression) -> ComputedColumn:
+    """Return a column's stand-in, whose value is an expression that is already written."""
+    return ComputedColumn(column.name, column.kind, inputs={}, expression=lambda _, __: value)
+
+
 class Writer:
     """Spells names, values and templates in one dialect."""
 
@@ -214,6 +219,10 @@ class Writer:
         pattern = next((p for needed, p in self.dialect.strings if needed.search(text)), "{text}")
         utf8, utf16 = text.encode().hex(), text.encode("utf-16-le").hex()
         return verbatim(pattern.format(text=literal, hex=utf8, utf16=utf16))
+
+    def no_text(self) -> Expression:
+        """A NULL whose type is text, which a table or a view can hold."""
+        return exp.Nullif(this=self.string(""), expression=self.string(""))
 
     def double(self, value: float) -> Expression:
         return self.literal(value, Kind.FLOAT)

@@ -1,4 +1,4 @@
-"""A holdout's evaluation as it is saved, in one shape for every kind of prediction."""
+"""The evaluation of a holdout, or of a card in training, as it is saved for every kind."""
 
 from dataclasses import dataclass, fields, replace
 from typing import Annotated, Any
@@ -39,6 +39,8 @@ _EMPTY = _SavedHoldout(labels=(), rows=(), weights=(), roc_areas=())
 
 @dataclass(frozen=True)
 class _Document:
+    """The place of an evaluation in a file, which an error names."""
+
     holdout: _SavedHoldout | None = None
 
 
@@ -54,9 +56,9 @@ def to_json(holdout: Evaluation, predictor: Predictor) -> dict[str, Any]:
     return {**main_figures(holdout), **msgspec.to_builtins(saved)}
 
 
-def from_json(document: dict[str, Any], predictor: Predictor) -> Evaluation | None:
-    """Return the holdout of a saved model, if it has one. Raises ValueError if it is damaged."""
-    saved = msgspec.convert(document, _Document).holdout
+def from_json(record: Any, predictor: Predictor) -> Evaluation | None:
+    """Return a saved evaluation, or None for none. Raises ValueError if it is damaged."""
+    saved = msgspec.convert({"holdout": record}, _Document).holdout
     if saved is None:
         return None
     for group in saved.groups:

@@ -11,22 +11,22 @@ import msgspec
 
 from oner_sql.errors import InputError, quoted
 from oner_sql.results.bins import Bins
-from oner_sql.results.fit import Fit
+from oner_sql.results.fit import CardFit, Fit, TreeFit
 from oner_sql.rules.tests import TESTS
 from oner_sql.schema import limits
 from oner_sql.schema.access import checked_reading
 from oner_sql.schema.checks import require
 from oner_sql.storage import format_1, holdout, validation
 from oner_sql.storage.values import converted_bins, converted_fit
-from oner_sql.storage.writing import BINNING, FORMAT_VERSION, MODEL
+from oner_sql.storage.writing import BINNING, FORMAT_VERSION, MODEL, SCORECARD
 
-_Saved = TypeVar("_Saved", Fit, Bins)
+_Saved = TypeVar("_Saved", TreeFit, CardFit, Bins)
 
 
 def read(path: str | os.PathLike[str]) -> Fit | Bins:
     name = quoted(os.fspath(path), 200)
     document = _decoded(Path(path).expanduser(), name)
-    if not isinstance(document, dict) or document.get("format") not in (MODEL, BINNING):
+    if not isinstance(document, dict) or document.get("format") not in (MODEL, SCORECARD, BINNING):
         raise InputError(f"{name} is not an oner_sql model; pass a file written by fit --output")
     version = document.get("format_version")
     if type(version) is int and version > FORMAT_VERSION:
@@ -38,7 +38,9 @@ def read(path: str | os.PathLike[str]) -> Fit | Bins:
         require(type(version) is int and version >= 1, "the format version is not known")
         if document["format"] == BINNING:
             return _bins(document)
-        return _fit(format_1.migrated(document) if version == 1 else document)
+        if document["format"] == SCORECARD:
+            return _card_fit(document)
+        return _tree_fit(format_1.migrated(document) if version == 1 else document)
     except (
         LookupError,
         TypeError,
@@ -70,16 +72,30 @@ def _decoded(file: Path, name: str) -> Any:
     )
 
 
-def _fit(document: dict[str, Any]) -> Fit:
-    typed = _typed({**document, "holdout": None}, Fit)
-    fit = converted_fit(typed, validation.parsed)
+def _tree_fit(document: dict[str, Any]) -> TreeFit:
+    fit = converted_fit(_typed({**document, "holdout": None}, TreeFit), validation.parsed)
     validation.check_fit(fit)
-    predictor = fit.tree.predictor
-    evaluation = holdout.from_json(document, predictor)
     saved_totals = {"total": document["total"], "correct": document.get("correct", 0)}
-    is_as_saved = saved_totals == {"correct": 0, **predictor.saved_totals}
+    is_as_saved = saved_totals == {"correct": 0, **fit.tree.predictor.saved_totals}
+    evaluation = holdout.from_json(document.get("holdout"), fit.tree.predictor)
     require(is_as_saved, "the totals do not match the rules")
     return replace(fit, holdout=evaluation, reading=checked_reading(fit.reading))
+
+
+def _card_fit(document: dict[str, Any]) -> CardFit:
+    bare = {**document, "holdout": None, "card": {**document["card"], "training": None}}
+    fit = converted_fit(_typed(bare, CardFit), validation.parsed)
+    validation.check_card(fit.card)
+    predictor = fit.card.bands.predictor
+    training = holdout.from_json(document["card"]["training"], predictor)
+    is_as_saved = training and training.total == document["total"] == predictor.training_rows
+    require(is_as_saved, "the totals do not match the rules")
+    return replace(
+        fit,
+        card=replace(fit.card, training=training),
+        holdout=holdout.from_json(document.get("holdout"), predictor),
+        reading=checked_reading(fit.reading),
+    )
 
 
 def _bins(document: dict[str, Any]) -> Bins:

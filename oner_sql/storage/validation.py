@@ -7,15 +7,21 @@ from typing import Any
 
 from oner_sql.errors import quoted
 from oner_sql.predictions import predictor_named
+from oner_sql.predictions.numeric import LARGEST_AVERAGE
 from oner_sql.results.bins import Bins
-from oner_sql.results.fit import Fit
+from oner_sql.results.fit import TreeFit
+from oner_sql.results.scorecard import CardColumn, Scorecard
 from oner_sql.results.tree import Tree
 from oner_sql.rules import nodes
 from oner_sql.rules.nodes import Leaf, Split
+from oner_sql.rules.points import possible_totals
 from oner_sql.rules.tests import Interval, Missing, Otherwise, Precedence, intervals
 from oner_sql.schema import limits
 from oner_sql.schema.checks import check_time_zone, require
 from oner_sql.schema.columns import Column, Kind, Value
+
+# Beyond these log odds, EXP overflows.
+_LARGEST_LOGIT = 700
 
 
 def parsed(kind: Kind, given: Any) -> Value:
@@ -121,7 +127,7 @@ def check_tree(tree: Tree) -> None:
     require(stats.weight > 0 and stats.rows > 0, "the rules have no rows")
 
 
-def check_fit(fit: Fit) -> None:
+def check_fit(fit: TreeFit) -> None:
     target, balanced = fit.tree.target, fit.balanced
     check_tree(fit.tree)
     if balanced is not None:
@@ -136,6 +142,48 @@ def check_fit(fit: Fit) -> None:
         all(len(each.weights) == len(target.labels) for each in fit.slices),
         "a slice has the wrong length",
     )
+
+
+def check_card(card: Scorecard) -> None:
+    bands, scale = card.bands, card.scale
+    check_tree(bands)
+    kind = predictor_named(bands.predicts)
+    has_odds = scale.odds is not None and scale.decimals == 0
+    suits_scale = has_odds if kind.has_classes else scale.odds is None
+    require(kind.predicts_numbers and suits_scale, "the scale does not suit")
+    require(not bands.target.is_absent, "there are too few classes")
+    is_one_split = all(
+        split is bands.root
+        and split.feature == scale.column
+        and split.tests == intervals(split.cuts)
+        for split in bands.partition.splits
+    )
+    require(
+        is_one_split and bands.partition.rule_count == len(bands.partition),
+        "the bands are not whole",
+    )
+    names = {column.name for column in card.columns if _is_whole_column(column, bands)}
+    require(len(names) == len(card.columns) <= limits.MAX_CARD_FEATURES, "a column is not whole")
+
+    most = sum(max(column.points) for column in card.columns)
+    require(most < 2**31 and abs(scale.base) < 2**53, "the points are too large")
+    totals = possible_totals((column.points for column in card.columns), limits.MAX_SCORES)
+    require(totals is not None, "there are too many scores")
+    for total in (0, most):
+        score = (scale.base + total) * 10.0**-scale.decimals
+        require(abs(score) < LARGEST_AVERAGE, "a mean is too large")
+        logit = 0 if scale.odds is None else (score - scale.odds.even) * scale.odds.slope
+        require(abs(logit) < _LARGEST_LOGIT, "the points are too large")
+
+
+def _is_whole_column(column: CardColumn, bands: Tree) -> bool:
+    """Return whether a column has one split of the card's own rows, with points for each line."""
+    lines = column.lines
+    check_tree(lines)
+    is_alike = (lines.target, lines.predicts) == (bands.target, bands.predicts)
+    has_points = len(column.points) == len(lines.partition) and any(column.points)
+    has_all_rows = nodes.stats_of(lines.root).rows == nodes.stats_of(bands.root).rows
+    return is_alike and has_points and has_all_rows and len(lines.partition.splits) == 1
 
 
 def check_bins(bins: Bins) -> None:

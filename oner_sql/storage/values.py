@@ -3,18 +3,20 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from msgspec import structs
 
 from oner_sql.predictions import predictor_named
 from oner_sql.results.bins import Bins
-from oner_sql.results.fit import Fit
+from oner_sql.results.fit import CardFit, Fit, TreeFit
+from oner_sql.results.scorecard import Scorecard
 from oner_sql.results.tree import Tree
 from oner_sql.rules.nodes import Branch, Leaf, Node
 from oner_sql.schema.columns import Column, Kind, Value
 
 Converter: TypeAlias = Callable[[Kind, Value], Value]
+_SomeFit = TypeVar("_SomeFit", bound=Fit)
 
 
 def converted_bins(saved: Bins, convert: Converter) -> Bins:
@@ -22,22 +24,32 @@ def converted_bins(saved: Bins, convert: Converter) -> Bins:
     return replace(saved, columns=tuple(map(_bare, saved.columns)), trees=trees)
 
 
-def converted_fit(saved: Fit, convert: Converter) -> Fit:
-    """Return a fit with its values converted, and without its holdout."""
+def converted_fit(saved: _SomeFit, convert: Converter) -> _SomeFit:
+    """Return a fit with its values converted, and without its evaluations."""
+    own: dict[str, Any] = {}
+    if isinstance(saved, CardFit):
+        own = {"card": _card(saved.card, convert)}
+    elif isinstance(saved, TreeFit):
+        own = _of_tree_fit(saved, convert)
+    ranking = (replace(e, cuts=[convert(e.kind, cut) for cut in e.cuts]) for e in saved.ranking)
+    columns = tuple(map(_bare, saved.columns))
+    return replace(saved, columns=columns, ranking=tuple(ranking), holdout=None, **own)
+
+
+def _of_tree_fit(saved: TreeFit, convert: Converter) -> dict[str, Any]:
     tree = _tree(saved.tree, convert)
     features = tree.partition.features
     along = features[0].kind if features else Kind.TEXT
-    return replace(
-        saved,
-        tree=tree,
-        columns=tuple(map(_bare, saved.columns)),
-        balanced=None if saved.balanced is None else _tree(saved.balanced, convert),
-        ranking=tuple(
-            replace(e, cuts=[convert(e.kind, cut) for cut in e.cuts]) for e in saved.ranking
-        ),
-        holdout=None,
-        slices=tuple(replace(each, high=convert(along, each.high)) for each in saved.slices),
-    )
+    return {
+        "tree": tree,
+        "balanced": None if saved.balanced is None else _tree(saved.balanced, convert),
+        "slices": tuple(replace(each, high=convert(along, each.high)) for each in saved.slices),
+    }
+
+
+def _card(card: Scorecard, convert: Converter) -> Scorecard:
+    columns = tuple(replace(each, lines=_tree(each.lines, convert)) for each in card.columns)
+    return replace(card, columns=columns, bands=_tree(card.bands, convert), training=None)
 
 
 def _tree(tree: Tree, convert: Converter) -> Tree:

@@ -8,14 +8,15 @@ import msgspec
 
 from oner_sql.errors import InputError
 from oner_sql.results.bins import Bins
-from oner_sql.results.fit import Fit
+from oner_sql.results.fit import CardFit, Fit
+from oner_sql.results.scorecard import Scorecard
 from oner_sql.results.tree import Tree
 from oner_sql.schema import limits
 from oner_sql.schema.columns import jsonable
 from oner_sql.storage import holdout
 from oner_sql.storage.values import converted_bins, converted_fit
 
-MODEL, BINNING = "oner_sql model", "oner_sql binning"
+MODEL, SCORECARD, BINNING = "oner_sql model", "oner_sql scorecard", "oner_sql binning"
 FORMAT_VERSION = 2
 _LINE_WIDTH = 240
 _INDENT = "  "
@@ -29,22 +30,33 @@ def to_dict(saved: Fit | Bins) -> dict[str, Any]:
     if isinstance(saved, Bins):
         fields = msgspec.to_builtins(converted_bins(saved, as_json))
         return {"format": BINNING, "format_version": FORMAT_VERSION, **fields}
+    model = saved.model
     fields = msgspec.to_builtins(converted_fit(saved, as_json))
     if saved.holdout is not None:
-        fields["holdout"] = holdout.to_json(saved.holdout, saved.tree.predictor)
-    return {"format": MODEL, "format_version": FORMAT_VERSION, **_for_readers(saved.tree), **fields}
+        fields["holdout"] = holdout.to_json(saved.holdout, model.predictor)
+    kind, first = MODEL, "tree"
+    if isinstance(saved, CardFit):
+        kind, first = SCORECARD, "card"
+        fields["card"]["training"] = holdout.to_json(model.predictor.training, model.predictor)
+    header = {"format": kind, "format_version": FORMAT_VERSION, **_for_readers(model)}
+    return {**header, first: fields[first], **fields}
 
 
-def _for_readers(tree: Tree) -> dict[str, Any]:
-    """Return what follows from the tree, for programs that read a model without walking it."""
-    predictor, split = tree.predictor, tree.partition.first_split
-    return {
-        "target": tree.target.column.name,
-        "classes": [jsonable(label) for label in tree.target.classes],
+def _for_readers(model: Tree | Scorecard) -> dict[str, Any]:
+    """Return what follows from a model, for programs that read it without walking it."""
+    predictor, split = model.predictor, model.partition.first_split
+    common = {
+        "target": model.target.column.name,
+        "classes": [jsonable(label) for label in model.target.classes],
         **holdout.main_figures(predictor.training),
-        "beats_baseline": tree.beats_baseline,
+        "beats_baseline": model.beats_baseline,
         "feature": None if split is None else split.feature.name,
-        "features": [column.name for column in tree.partition.sources],
+        "features": [column.name for column in model.partition.sources],
+    }
+    if isinstance(model, Scorecard):
+        return {**common, "base_points": model.base_points, "rules": model.rule_records()}
+    return {
+        **common,
         "cuts": [] if split is None else [jsonable(cut) for cut in split.cuts],
         "rules": [_rule(record) for record in predictor.rule_records(predictor.saved_attributes)],
     }

@@ -102,7 +102,8 @@ def test_dbt_and_the_library_give_one_verdict_for_every_sort_of_model(project):
         path.unlink()
     gates = {"drop": {"max_drop": 0.1}, "shift": {"max_shift": 0.1}}
     models, loose = {}, {"max_psi": 0.2, "max_unseen": 0.05}
-    for name, (target, options) in MODELS.items():
+    cards = {f"card of {target}": (target, {"scorecard": True}) for target in ("churned", "spend")}
+    for name, (target, options) in (MODELS | cards).items():
         model = oner_sql.fit(pa.table(shop(1500)), target, features=["age", "plan"], **options)
         for gate, limit in gates.items():
             view = f"{name.replace(' ', '_')}_{gate}"

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import oner_sql
-from tests.support import servers, tables
+from tests.support import loans, servers, tables
 
 MARKUP = "<img src=x onerror=\"document.title='ran'\"></pre></script>"
 OFFLINE = [
@@ -64,3 +64,18 @@ def test_a_deep_tree_with_long_names_fits_the_window(browser, tmp_path, objectiv
     assert page.locator("img").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert min(each.bounding_box()["width"] for each in page.locator(".end .test").all()) > 200
+
+
+@pytest.mark.parametrize("width", [1200, 375])
+def test_a_scorecard_with_long_names_fits_the_window(browser, tmp_path, width):
+    columns = loans.loans(2000)
+    columns[MARKUP] = [MARKUP + home for home in columns.pop("home")]
+    rows = pa.table(columns)
+    card = oner_sql.fit(rows, "bad", scorecard=True, features=["age", "debt", MARKUP], holdout=0.2)
+    card.report(tmp_path / "report.html", rows, by="grade")
+    page = browser.new_page(viewport={"width": width, "height": 800})
+    page.goto((tmp_path / "report.html").as_uri())
+    assert page.locator(".points .track").count() == len(card.rules)
+    assert MARKUP in page.locator(".points th").all_inner_texts()
+    assert page.locator("img").count() == 0
+    assert page.evaluate("document.documentElement.scrollWidth") <= width

@@ -5,6 +5,6 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from oner_sql import OneRClassifier, OneRRegressor
 
 
-@parametrize_with_checks([OneRClassifier(), OneRRegressor(depth=3)])
+@parametrize_with_checks([OneRClassifier(), OneRRegressor(depth=3), OneRClassifier(scorecard=True)])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)

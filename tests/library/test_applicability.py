@@ -61,6 +61,11 @@ TABLE = {
     "screen": (False, {}),
     "date_parts": (True, {}),
     "time_zone": ("Europe/Paris", {}),
+    "ordered": (["plan"], {}),
+    "scorecard": (True, {"commands": MODELS, "objectives": ("rate", "mean")}),
+    # These two apply only beside `scorecard`.
+    "max_features": (3, {"commands": ()}),
+    "scale": ((600, 50, 20), {"commands": ()}),
 }
 
 

@@ -86,6 +86,14 @@ def sent_by_a_session(dialect):
         "An audit to take away",
         [rates.audit_sql(CUSTOMERS, dialect=dialect, by="paid", period="day")],
     )
+    options = {"scorecard": True, "features": ["amount", "active"], "max_rules": 2}
+    card = oner_sql.fit(CUSTOMERS, db=db, **options)
+    assert card == oner_sql.fit(customers(), **options)
+    title, statements = step("A scorecard: its last step, and its count by score")
+    yield title, statements[-3:]
+    listed = {"points": True, "reason": True, "limit": 5, "value": "price", "key": "visits"}
+    yield "Its call list", [card.scoring_sql(CUSTOMERS, dialect=dialect, **listed)]
+    yield "Its audit", [card.audit_sql(CUSTOMERS, dialect=dialect)]
     flags = oner_sql.fit(customers(), features=["active"])
     flags.audit(CUSTOMERS, db=db, by="joined", period="week")
     yield step("An audit")

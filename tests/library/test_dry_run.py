@@ -4,12 +4,14 @@ import json
 from collections import Counter
 from dataclasses import replace
 
+import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 import oner_sql
+from oner_sql.api import plan_fit
 from oner_sql.engines import duck
 
 ROWS = 120_000
@@ -59,6 +61,19 @@ def test_no_column_is_read_more_often_than_was_said(orders, command, options, at
     assert reads.keys() == said.keys()
     assert reads <= Counter(said)
     assert reads[at_most_thrice] <= 3
+
+
+@pytest.mark.parametrize("target", ["late", "total"])
+@pytest.mark.parametrize("is_borrowed", [False, True])
+def test_a_scorecard_reads_no_column_more_often_than_was_said(orders, target, is_borrowed):
+    options = {"scorecard": True, "holdout": 0.2}
+    source = f"SELECT * FROM '{orders}'" if is_borrowed else orders
+    options["db"] = duckdb.connect() if is_borrowed else None
+    said = plan_fit(source, target, **options).reads
+    oner_sql.fit(source, target, trace=(sent := []).append, **options)
+    reads = Counter(name for sql in sent for name in said if f't."{name}"' in sql)
+    assert reads.keys() == said.keys()
+    assert reads <= Counter(said)
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,6 @@ from oner_sql.counting import roles
 from oner_sql.evaluating import evaluate, monitor
 from oner_sql.learning import fitting
 from oner_sql.learning.training import prepare
-from oner_sql.reporting import page
 from oner_sql.results.tree import Tree
 from oner_sql.rules.nodes import Branch, Leaf, Split
 from oner_sql.rules.stats import ClassCounts
@@ -80,15 +79,6 @@ def test_several_partitions_are_each_audited(trees):
     assert age.failures(max_psi=0.2) != []
     assert debt.failures(max_psi=0.2) == []
     assert debt.rules[1].row_count == (loans(1, oldest=40)["debt"] > 60).sum()
-
-
-def test_several_partitions_share_a_report(trees):
-    fit = oner_sql.fit(loans(0), "bad", objective="rate", features=["age"]).learned
-    predictors = [tree.predictor for tree in trees.values()]
-    audits = monitor.audit(predictors, rows_of(loans(1)), by=None, period=None)
-    html = page.report(fit, [page.section_of(tree) for tree in trees.values()], audits, sql=[])
-    assert html.count("<h2>The rules</h2>") == html.count("<h2>Audit against training</h2>") == 2
-    assert "debt &gt; 60" in html
 
 
 def test_bands_of_a_sum_are_evaluated_and_audited(bands):

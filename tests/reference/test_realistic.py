@@ -9,44 +9,49 @@ from tests.reference import data
 from tests.support import realistic
 
 SEEDS = range(5)
+MODELS = {"depth 1": {}, "depth 3": {"depth": 3}, "card": {"scorecard": True}}
 every_model = pytest.mark.parametrize(
-    ("objective", "depth"), list(product(["accuracy", "rate", "mean"], [1, 3]))
+    ("objective", "sort"),
+    [
+        *product(["accuracy", "rate", "mean"], ["depth 1", "depth 3"]),
+        *product(["rate", "mean"], ["card"]),
+    ],
 )
 
 
-def fitted(objective, depth, has_signal):
+def fitted(objective, sort, has_signal):
     for shape, seed in product(realistic.SHAPES, SEEDS):
         case = realistic.case(shape, objective, seed, has_signal)
-        table, options = case.table, {"depth": depth, **case.options}
+        table, options = case.table, {**MODELS[sort], **case.options}
         if shape == "grouped":
             table, options = realistic.grouped(table), {"count": "n", **options}
         yield f"{shape} {seed}", oner_sql.fit(table, "y", **options), case
 
 
 @every_model
-def test_at_most_one_table_in_twenty_without_signal_gets_a_claim(objective, depth, report):
-    models = {name: model for name, model, _ in fitted(objective, depth, has_signal=False)}
+def test_at_most_one_table_in_twenty_without_signal_gets_a_claim(objective, sort, report):
+    models = {name: model for name, model, _ in fitted(objective, sort, has_signal=False)}
     claimed = [name for name, model in models.items() if model.beats_baseline or model.leaks]
-    report(f"realistic noise, {objective}, depth {depth}: {len(claimed)} of {len(models)} claims")
+    report(f"realistic noise, {objective}, {sort}: {len(claimed)} of {len(models)} claims")
     assert len(claimed) <= len(models) / 20
 
 
 @every_model
-def test_no_model_with_a_claim_is_worse_than_its_baseline_on_new_rows(objective, depth, report):
+def test_no_model_with_a_claim_is_worse_than_its_baseline_on_new_rows(objective, sort, report):
     gains = {
         name: realistic.gain_on_new_rows(model, case.new_rows)
-        for name, model, case in fitted(objective, depth, has_signal=True)
+        for name, model, case in fitted(objective, sort, has_signal=True)
         if model.beats_baseline
     }
-    report(f"realistic signal, {objective}, depth {depth}: {len(gains)} claims")
+    report(f"realistic signal, {objective}, {sort}: {len(gains)} claims")
     assert len(gains) >= 8
     assert {name: gain for name, gain in gains.items() if gain <= 0} == {}
 
 
 @every_model
-def test_a_grouped_table_gives_the_model_of_its_rows(objective, depth):
+def test_a_grouped_table_gives_the_model_of_its_rows(objective, sort):
     rows = realistic.case("grouped", objective, seed=0, has_signal=True).table
-    options = {"objective": objective, "depth": depth}
+    options = {"objective": objective, **MODELS[sort]}
     model = oner_sql.fit(realistic.grouped(rows), "y", count="n", **options)
     assert str(model) == str(oner_sql.fit(rows, "y", **options))
 

@@ -12,6 +12,8 @@ OPTIONS = {
     "depth 3": {"depth": 3},
     "rate": {"objective": "rate"},
     "mean": {"objective": "mean"},
+    "scorecard": {"objective": "rate", "scorecard": True},
+    "scorecard of a mean": {"objective": "mean", "scorecard": True},
 }
 
 
@@ -83,6 +85,7 @@ FLATTERING = {
     ),
     "500 levels": (_levels, {}),
     "the rates of 500 levels": (_levels, {"objective": "rate"}),
+    "a scorecard of 500 levels": (_levels, {"scorecard": True}),
     "a 1% class": (_rare, {}),
     "a 1% class, balanced": (_rare, {"class_weight": "balanced"}),
 }

@@ -97,5 +97,5 @@ def gain_on_new_rows(model, new_rows):
     if model.objective == "accuracy":
         counts = sum((Counter(rule.counts) for rule in model.rules), Counter())
         return np.mean(answers == actual) - np.mean(actual == counts.most_common(1)[0][0])
-    overall = sum(rule.prediction * rule.share for rule in model.rules)
+    overall = model.predictor.overall
     return 1 - np.mean((answers - actual) ** 2) / np.mean((overall - actual) ** 2)

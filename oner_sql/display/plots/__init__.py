@@ -10,16 +10,17 @@ from oner_sql.display.charts import (
     GainsChart,
     MeansChart,
     MosaicChart,
+    PointsChart,
     TreeChart,
 )
-from oner_sql.display.plots import bars, canvas, diagram, gains_curves, mosaic
+from oner_sql.display.plots import bars, canvas, diagram, gains_curves, mosaic, points
 from oner_sql.errors import InputError
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-Chart: TypeAlias = TreeChart | MosaicChart | BinsChart | GainsChart
+Chart: TypeAlias = TreeChart | MosaicChart | BinsChart | PointsChart | GainsChart
 
 # Widths and heights, in inches.
 _SIZE = (9.0, 5.5)
@@ -65,6 +66,8 @@ def panels(charts: Sequence[BinsChart]) -> "Figure":
 def _size(chart: Chart) -> tuple[float, float]:
     if isinstance(chart, TreeChart):
         return diagram.size(chart)
+    if isinstance(chart, PointsChart):
+        return points.size(chart)
     return _GAINS_SIZE if isinstance(chart, GainsChart) else _SIZE
 
 
@@ -76,6 +79,8 @@ def _draw(chart: Chart, ax: "Axes") -> "Axes":
             return mosaic.draw(chart, ax)
         case BinsChart():
             return bars.draw(chart, ax)
+        case PointsChart():
+            return points.draw(chart, ax)
         case CaptureChart():
             return gains_curves.draw_capture(chart, ax)
         case MeansChart():

@@ -175,7 +175,7 @@ class Criterion(ABC):
         chosen = groups[len(histogram.special) :]
         rules = int(np.count_nonzero(chosen.rows))
         gain = self.net(gain, max(rules - 1, 0))
-        if not isinstance(grouping, LevelGrouping) or grouping.set_count < 2:
+        if not isinstance(grouping, LevelGrouping) or grouping.is_ordered or grouping.set_count < 2:
             return gain
         is_filled = histogram.rows > 0
         levels = self.statistics(histogram.cells[is_filled])

@@ -10,6 +10,8 @@ from typing import ClassVar
 # Even in a small table, a rule must make the data about 20 times as likely.
 _LEAST_RULE_PENALTY = 3.0
 _BIN_PENALTY = 0.5
+# A line of a scorecard must gain this share of the whole table's loss.
+_LINE_SHARE_OF_LOSS = 0.0002
 # As shares of the whole table's loss: a rule's usual penalty, and the most that uneven weights
 # can raise any penalty to.
 _USUAL_SHARE_OF_LOSS = 0.005
@@ -61,5 +63,14 @@ class BinPenalties(Penalties):
         return min(_BIN_PENALTY * noise, most)
 
 
+class LinePenalties(BinPenalties):
+    """A scorecard's lines are bins that are read, so in a large table each must also matter."""
+
+    def per_rule(self, table_rows: float, table_nats: float, noise: float) -> float:
+        of_a_bin = super().per_rule(table_rows, table_nats, noise)
+        return max(of_a_bin, _LINE_SHARE_OF_LOSS * table_nats)
+
+
 FOR_RULES = RulePenalties()
 FOR_BINS = BinPenalties()
+FOR_LINES = LinePenalties()

@@ -5,8 +5,10 @@ from dataclasses import replace
 from oner_sql.schema.options import Options
 from oner_sql.splitting.constraints import Constraints
 from oner_sql.splitting.criteria import Criterion
+from oner_sql.splitting.criteria.penalties import FOR_LINES
 from oner_sql.splitting.methods import METHODS
 from oner_sql.splitting.splitters.in_trees import TerminalSplitter
+from oner_sql.splitting.splitters.lines import LineSplitter
 from oner_sql.splitting.splitters.splitter import Splitter
 from oner_sql.splitting.splitters.standalone import (
     BinSplitter,
@@ -17,6 +19,9 @@ from oner_sql.splitting.splitters.standalone import (
 
 # Bins have low penalties, so an ample size keeps their rates and means steady.
 _DEFAULT_SHARE_OF_A_BIN = 0.05
+# A card's lines may be smaller, down to this share or to so many rows.
+_DEFAULT_SHARE_OF_A_LINE = 0.005
+_DEFAULT_ROWS_OF_A_LINE = 20
 # Rounding makes 7% of 100 rows 7, and not a little more.
 _ROWS_DECIMALS = 6
 
@@ -63,6 +68,25 @@ def splitter_for_bins(
     if options.min_share is None or for_ranking:
         return BinSplitter(criterion, options, constraints, most, ample_rows=rows)
     return BinSplitter(criterion, options, constraints, most, min_rows=rows)
+
+
+def splitter_for_lines(
+    criterion: Criterion, options: Options, constraints: Constraints, held_out: int | None
+) -> Splitter:
+    """Return the splitter for a scorecard's lines: bins that pay more each, and may be smaller."""
+    of_bins = splitter_for_bins(criterion, options, constraints, for_ranking=False)
+    criterion = replace(of_bins.criterion.likelihood, penalties=FOR_LINES)
+    ample_rows = max(
+        _rows_in(_DEFAULT_SHARE_OF_A_LINE, criterion),
+        _DEFAULT_ROWS_OF_A_LINE * criterion.scale.rows_per_unit,
+        criterion.ample_rows,
+    )
+    sort = LineSplitter if METHODS[options.method].optimises else PublishedBinSplitter
+    return replace(
+        of_bins.recast(sort, criterion),
+        ample_rows=min(ample_rows, of_bins.ample_rows),
+        held_out=held_out,
+    )
 
 
 def _as_asked(criterion: Criterion, options: Options) -> Criterion:

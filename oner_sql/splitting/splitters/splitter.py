@@ -16,7 +16,7 @@ from oner_sql.splitting.bounds import CutLimits
 from oner_sql.splitting.candidates import Candidate
 from oner_sql.splitting.constraints import Constraints
 from oner_sql.splitting.criteria import Criterion
-from oner_sql.splitting.groupings import MISSING, Grouping, IntervalGrouping, LevelGrouping
+from oner_sql.splitting.groupings import MISSING, UNSEEN, Grouping, IntervalGrouping, LevelGrouping
 from oner_sql.splitting.histogram import Cells, Histogram, cells_below
 from oner_sql.splitting.methods import points
 from oner_sql.splitting.runs import GroupLimits, RunSearch
@@ -181,7 +181,11 @@ class Splitter:
     def _given_grouping(self, histogram: Histogram) -> Grouping | None:
         """Return the grouping if it is already decided, so that there is nothing to search for."""
         level_sets = self.constraints.level_sets.get(histogram.column)
-        return None if level_sets is None else LevelGrouping.as_given(histogram, level_sets)
+        if level_sets is None:
+            return None
+        given = LevelGrouping.as_given(histogram, level_sets)
+        order = self.constraints.level_order(histogram)
+        return given if order is None else given.in_order(order)
 
     def _search(self, histogram: Histogram) -> Candidate | None:
         candidates = [self.assess(histogram, each) for each in self._groupings_to_try(histogram)]
@@ -227,7 +231,7 @@ class Splitter:
             return [best]
         groupings = []
         ordinary = best.group_sums(histogram)[len(histogram.special) : MISSING]
-        joined = self._group_for_missing(histogram, ordinary)
+        joined = self._group_for_missing(histogram, ordinary, best.is_ordered)
         if joined is not None:
             groupings.append(replace(best, missing_joins=joined))
         if len(ordinary) < room:
@@ -236,13 +240,15 @@ class Splitter:
             groupings.append(self._best_grouping(histogram, room - 1))
         return groupings
 
-    def _group_for_missing(self, histogram: Histogram, ordinary: Sums) -> int | None:
+    def _group_for_missing(
+        self, histogram: Histogram, ordinary: Sums, is_ordered: bool
+    ) -> int | None:
         """Return the ordinary group that suits the missing values best, if any may take them."""
         criterion = self.criterion
         statistics = criterion.statistics(ordinary)
         missing = criterion.statistics(histogram.missing)
         gains = criterion.score(statistics + missing) - criterion.score(statistics)
-        is_monotonic = histogram.ordered and histogram.column in self.constraints.monotonic
+        is_monotonic = is_ordered and histogram.column in self.constraints.monotonic
         # Of groups with equal gains, the largest takes them.
         for group in np.lexsort((-ordinary.rows, -gains)).tolist():
             if not is_monotonic or self._keeps_trend(statistics, group, missing):
@@ -262,7 +268,10 @@ class Splitter:
         limits = self._group_limits(histogram, most)
         if histogram.ordered:
             return self._best_intervals(histogram, limits)
-        return self._best_level_sets(histogram, limits)
+        order = self.constraints.level_order(histogram)
+        if order is None:
+            return self._best_level_sets(histogram, limits)
+        return self._best_runs_of_levels(histogram, order, limits)
 
     def _group_limits(self, histogram: Histogram, most: int) -> GroupLimits:
         criterion, scale = self.criterion, self.criterion.scale
@@ -296,26 +305,46 @@ class Splitter:
             cut_before = _cuts_by_cell(cells, self.constraints.cuts[column])
             starts = self._best_among(search, column, np.array(list(cut_before), dtype=np.intp))
             return IntervalGrouping([cut_before[start] for start in starts])
+        return IntervalGrouping(points.cuts_before(cells, self._best_starts(search, column)))
+
+    def _best_runs_of_levels(
+        self, histogram: Histogram, order: list[int], limits: GroupLimits
+    ) -> LevelGrouping:
+        """Return the best runs of neighbours. Levels outside the order go to its better end."""
+        others = sorted(set(range(len(histogram.low))) - set(order))
+        found = []
+        for cells in [order + others, others + order] if others else [order]:
+            filled = np.array(cells, dtype=np.intp)[histogram.rows[cells] > 0]
+            # A level of no weight cannot begin a run.
+            heavy = np.flatnonzero(histogram.cells.weight[filled])
+            statistics = self.criterion.statistics(histogram.cells[filled[heavy]])
+            search = RunSearch(self.criterion, statistics, histogram.rows[filled[heavy]], limits)
+            can_split = len(heavy) > 1 and limits.most > 1
+            starts = self._best_starts(search, histogram.column) if can_split else []
+            sets = np.full(len(cells), UNSEEN)
+            sets[filled] = np.searchsorted(heavy[starts], np.arange(len(filled)), side="right")
+            found.append((self._merit(search, starts), LevelGrouping(sets).in_order(cells)))
+        return max(found, key=lambda each: each[0])[1]
+
+    def _best_starts(self, search: RunSearch, column: Column) -> list[int]:
         if column in self.constraints.monotonic:
-            starts = self._best_among(search, column, np.arange(1, len(rows)))
-        else:
-            starts = self.criterion.interval_starts(search)
-        return IntervalGrouping(points.cuts_before(cells, starts))
+            return self._best_among(search, column, np.arange(1, len(search.rows)))
+        return self.criterion.interval_starts(search)
+
+    def _merit(self, search: RunSearch, starts: list[int]) -> tuple[bool, float]:
+        has_enough_groups = len(starts) + 1 >= self.fewest_groups
+        return has_enough_groups, search.net_gain(starts)
 
     def _best_among(self, search: RunSearch, column: Column, allowed: Array) -> list[int]:
         """Return the best of the allowed starts, under any constraint on the column's direction."""
         if column not in self.constraints.monotonic:
             return search.best_starts_among(allowed)
 
-        def merit(starts: list[int]) -> tuple[bool, float]:
-            has_enough_groups = len(starts) + 1 >= self.fewest_groups
-            return has_enough_groups, search.net_gain(starts)
-
         rises = self.constraints.monotonic[column]
         directions = (True, False) if rises is None else (rises,)
         trend = self.criterion.likelihood.trend
         found = [search.best_monotonic_starts(allowed, trend, each) for each in directions]
-        return max(found, key=merit)
+        return max(found, key=lambda starts: self._merit(search, starts))
 
 
 def _cuts_by_cell(cells: Cells, cuts: Sequence[Ordinal]) -> dict[int, Ordinal]:

@@ -51,7 +51,7 @@ class OneRSplitter(Splitter):
             return "max_rules"
         if self.min_rows is not None and candidate.ordinary_groups.rows.min() < self.min_rows:
             return "min_share"
-        must_be_monotonic = column in self.constraints.monotonic and column in self.constraints.cuts
+        must_be_monotonic = column in self.constraints.monotonic and candidate.grouping.is_ordered
         if must_be_monotonic and not self._is_monotonic(candidate):
             return "monotonic"
         return None

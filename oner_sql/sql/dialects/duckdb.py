@@ -48,6 +48,7 @@ DUCKDB = Dialect(
     shape="grouped",
     pack_groups=20_000,
     max_aggregates=4_000,
+    limit_division="//",
     leaves_out_columns="exclude",
     numbers_rows=True,
     byte_order="CASE typeof({x}) WHEN 'VARCHAR' THEN encode(CAST({x} AS TEXT)) END",

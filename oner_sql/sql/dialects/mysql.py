@@ -69,6 +69,8 @@ MYSQL = Dialect(
     shape="grouped",
     byte_order="CASE WHEN CHARSET({x}) <> 'binary'"
     " THEN CAST(CONVERT({x} USING utf8mb4) AS BINARY) END",
+    computes_once="LIMIT 18446744073709551615",
+    max_joined_tables=61,
     constants="union",
     begin=(
         "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ",

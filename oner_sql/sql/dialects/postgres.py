@@ -75,6 +75,8 @@ POSTGRES = Dialect(
     },
     text_hash="CAST(CAST('x' || SUBSTR(MD5({x}), 1, 8) AS BIT(32)) AS BIGINT)",
     shape="grouped",
+    computes_once="OFFSET 0",
+    limit_division="/",
     computes_limits=True,
     numbers_rows=True,
     byte_order="CASE WHEN CAST(pg_typeof({x}) AS TEXT) ~ '^(text|char|citext)'"
@@ -120,6 +122,8 @@ REDSHIFT = replace(
     shape="stacked",
     approx_distinct="APPROXIMATE COUNT(DISTINCT {x})",
     constants="union",
+    computes_once="",
+    limit_division=None,
     computes_limits=False,
     numbers_rows=False,
     byte_order=None,

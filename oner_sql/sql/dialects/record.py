@@ -115,7 +115,14 @@ class Dialect:
     # A cell's key, where another type groups faster than a double.
     cell_key: str = "{x}"
     limit_is_top: bool = False
-    # Whether LIMIT or TOP takes a subquery, and a sort then holds only that many rows.
+    # Ends a subquery whose columns the engine would otherwise work out at each use.
+    computes_once: str = ""
+    # The largest of two or more integers, and the most tables that one SELECT may join.
+    greatest: str = "GREATEST({x})"
+    max_joined_tables: int = 256
+    # Set where LIMIT or TOP takes a subquery: the operator that divides two integers into one.
+    limit_division: str | None = None
+    # Whether a sort then holds only that many rows.
     computes_limits: bool = False
     # How some columns are left out of a star, if they can be; see templates/top/by_rule.sql.j2.
     leaves_out_columns: Literal["exclude", "except", "struct", "using"] | None = None

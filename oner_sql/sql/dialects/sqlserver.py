@@ -64,6 +64,7 @@ SQLSERVER = Dialect(
     " COLLATE Latin1_General_100_BIN2_UTF8 AS VARCHAR(MAX))), 1, 4) AS BIGINT)",
     shape="grouped",
     limit_is_top=True,
+    limit_division="/",
     computes_limits=True,
     max_case_depth=10,
     begin_writing=("BEGIN TRANSACTION",),

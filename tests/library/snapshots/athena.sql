@@ -603,6 +603,176 @@ FROM audited AS a
 JOIN audit_rules AS r ON r.rule_number = a.rule_number
 ORDER BY a.segment, a.segment_key, r.rule_number;
 
+-- A scorecard: its last step, and its count by score
+
+SELECT
+  s.request,
+  s.level_0,
+  s.level_1,
+  s.oner_label,
+  COUNT(*) AS total_rows
+FROM (
+SELECT
+  CASE k.request WHEN 0 THEN r.oner_x0 END AS level_0,
+  CASE k.request WHEN 1 THEN r.oner_x1 END AS level_1,
+  k.request AS request,
+  r.oner_label AS oner_label
+FROM (
+SELECT
+  CAST(t."amount" AS DOUBLE) AS oner_x0,
+  CAST(t."active" AS INTEGER) AS oner_x1,
+  CAST(t."y" AS VARCHAR) AS oner_label
+FROM shop.customers AS t
+) AS r
+CROSS JOIN (SELECT * FROM (VALUES
+    (0),
+    (1)
+  ) AS v (request)) AS k
+) AS s
+GROUP BY s.request, s.level_0, s.level_1, s.oner_label
+LIMIT 3295;
+
+SELECT
+  SUM(t.loss) AS oner_1,
+  SUM(t.residual) AS oner_2,
+  SUM(t.residual * t.code_0) AS oner_3,
+  SUM(t.residual * t.code_1) AS oner_4,
+  SUM(t.curvature) AS oner_5,
+  SUM(t.curvature * t.code_0) AS oner_6,
+  SUM(t.curvature * t.code_1) AS oner_7,
+  SUM(t.curvature * t.code_0 * t.code_0) AS oner_8,
+  SUM(t.curvature * t.code_0 * t.code_1) AS oner_9,
+  SUM(t.curvature * t.code_1 * t.code_1) AS oner_10
+FROM (SELECT
+  q.code_0 AS code_0,
+  q.code_1 AS code_1,
+  q.pattern_total * LN(1 + 1 / q.odds) + (q.pattern_weight - q.pattern_total) * LN(1 + q.odds) AS loss,
+  q.pattern_total - q.pattern_weight * q.odds / (1 + q.odds) AS residual,
+  q.pattern_weight / (2 + q.odds + 1 / q.odds) AS curvature
+FROM (
+SELECT
+  CAST(p.code_0 AS DOUBLE) AS code_0,
+  CAST(p.code_1 AS DOUBLE) AS code_1,
+  EXP(-1.0116009116767752e+00) AS odds,
+  p.pattern_weight AS pattern_weight, p.pattern_total AS pattern_total, p.pattern_squares AS pattern_squares
+FROM (SELECT
+  r.oner_x0 AS code_0,
+  r.oner_x1 AS code_1,
+  SUM(CASE WHEN r.oner_label = 'low' THEN 1e0 ELSE 1e0 END) AS pattern_weight,
+  SUM(CASE WHEN r.oner_label = 'low' THEN 1e0 ELSE 1e0 END * CASE WHEN r.oner_label = 'low' THEN 1 ELSE 0 END) AS pattern_total,
+  SUM(CASE WHEN r.oner_label = 'low' THEN 1e0 ELSE 1e0 END * CASE WHEN r.oner_label = 'low' THEN 1 ELSE 0 END * CASE WHEN r.oner_label = 'low' THEN 1 ELSE 0 END) AS pattern_squares
+FROM (
+SELECT
+  CASE WHEN t."amount" IS NULL OR is_nan(t."amount") THEN 1000000000 ELSE -58832049 END AS oner_x0,
+  CASE WHEN t."active" IS NULL THEN 1000000000 WHEN t."active" IN (FALSE, TRUE) THEN -58832049 ELSE 0 END AS oner_x1,
+  CAST(t."y" AS VARCHAR) AS oner_label
+FROM shop.customers AS t
+) AS r
+GROUP BY r.oner_x0, r.oner_x1) AS p
+
+) AS q) AS t;
+
+SELECT
+  s.level_0,
+  s.oner_label,
+  COUNT(*) AS total_rows
+FROM (
+SELECT
+  r.oner_x0 AS level_0,
+  r.oner_label AS oner_label
+FROM (
+SELECT
+  (0) AS oner_x0,
+  CAST(t."y" AS VARCHAR) AS oner_label
+FROM shop.customers AS t
+) AS r
+) AS s
+GROUP BY s.level_0, s.oner_label
+LIMIT 16;
+
+-- Its call list
+
+-- Scores: the rate of 'low' in 'y' from no column, by oner_sql.
+-- Training AUC 0.500 on 90 rows.
+SELECT
+  t.*,
+  (1 / (1 + POWER(2e0, CAST(-29 + 0 AS DOUBLE) / -20e0))) AS "prediction",
+  -29 + 0 AS "points",
+  NULLIF('', '') AS "reason_1",
+  NULLIF('', '') AS "reason_2",
+  NULLIF('', '') AS "reason_3"
+FROM shop.customers AS t
+ORDER BY CASE WHEN CASE WHEN CAST(t."price" AS DOUBLE) IS NULL OR is_nan(CAST(t."price" AS DOUBLE)) THEN NULL ELSE (1 / (1 + POWER(2e0, CAST(-29 + 0 AS DOUBLE) / -20e0))) * CAST(t."price" AS DOUBLE) END IS NULL THEN 1 ELSE 0 END, -CASE WHEN CAST(t."price" AS DOUBLE) IS NULL OR is_nan(CAST(t."price" AS DOUBLE)) THEN NULL ELSE (1 / (1 + POWER(2e0, CAST(-29 + 0 AS DOUBLE) / -20e0))) * CAST(t."price" AS DOUBLE) END, CASE WHEN t."visits" IS NULL THEN 1 ELSE 0 END, t."visits"
+LIMIT 5;
+
+-- Its audit
+
+-- Audit: the rate of 'low' in 'y' from no column, by oner_sql.
+-- Training AUC 0.500 on 90 rows.
+-- One row per line and band of scores: its rows, share and rate now, beside those in training.
+-- row_count counts all rows; rate is over the labelled ones.
+WITH audit_rules AS (
+  -- Each line and each band of scores, and how it did in training.
+  SELECT * FROM (VALUES
+    (1, 'any row', 0.266666666667e0, 0, NULLIF('', ''), NULL, 90, 1e0, 0.266666666667e0)
+  ) AS v (rule_number, rule_condition, prediction, part, feature, points, training_rows, training_share, training_rate)
+),
+audit_lines AS (
+  -- The line that each row falls under now, in each column.
+  SELECT
+    CAST(t."y" AS VARCHAR) AS actual_class
+  FROM shop.customers AS t
+),
+audit_rows AS (
+  -- Each row with its total of points, and again with each of its lines.
+  SELECT k.part AS part, CASE k.part WHEN 0 THEN 0 END AS part_key, l.*
+  FROM audit_lines AS l
+  CROSS JOIN (SELECT * FROM (VALUES
+    (0)
+  ) AS v (part)) AS k
+),
+audit_keys AS (
+  SELECT
+    part, part_key, actual_class,
+    COUNT(*) AS total_rows,
+    COUNT(*) AS total_weight
+  FROM audit_rows
+  GROUP BY part, part_key, actual_class
+),
+audit_counts AS (
+  SELECT CASE WHEN c.part = 0 THEN 1 ELSE c.part_key END AS rule_number, c.*
+  FROM audit_keys AS c
+),
+audited AS (
+  -- The outer join keeps the rules that match no rows.
+  SELECT
+    r.rule_number AS rule_number,
+    SUM(CASE WHEN c.actual_class IS NOT NULL THEN c.total_rows ELSE 0 END) AS labelled,
+    CAST(1 AS DOUBLE) * SUM(CASE WHEN c.actual_class IS NOT NULL THEN c.total_weight ELSE 0 END) AS labelled_weight,
+    SUM(CASE WHEN c.actual_class = 'low' THEN c.total_rows ELSE 0 END) AS correct,
+    CAST(1 AS DOUBLE) * SUM(CASE WHEN c.actual_class = 'low' THEN c.total_weight ELSE 0 END) AS hits,
+    SUM(COALESCE(c.total_rows, 0)) AS row_count
+  FROM audit_rules AS r
+  LEFT JOIN audit_counts AS c ON c.rule_number = r.rule_number
+  GROUP BY r.rule_number
+)
+SELECT
+  r.rule_number AS rule_number,
+  r.rule_condition AS rule_condition,
+  r.feature AS feature,
+  r.points AS points,
+  r.prediction AS prediction,
+  a.row_count AS row_count,
+  CAST(1 AS DOUBLE) * a.row_count / NULLIF(SUM(a.row_count) OVER (), 0) AS row_share,
+  a.labelled AS labelled,
+  a.hits / NULLIF(a.labelled_weight, 0) AS rate,
+  r.training_rows AS training_rows,
+  r.training_share AS training_share,
+  r.training_rate AS training_rate
+FROM audited AS a
+JOIN audit_rules AS r ON r.rule_number = a.rule_number
+ORDER BY r.rule_number;
+
 -- An audit
 
 SELECT *

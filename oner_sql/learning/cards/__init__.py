@@ -1,0 +1,1 @@
+"""Learns a scorecard: each column's bins, a regression on them, and the points that it gives."""
