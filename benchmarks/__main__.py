@@ -6,7 +6,7 @@ import sys
 import traceback
 from importlib.metadata import version
 
-from benchmarks import accuracy, against_peers, breadth, engines, files, holte
+from benchmarks import accuracy, against_peers, breadth, engines, files, holte, scorecards
 
 SECTIONS = {
     "headline": against_peers.headline,
@@ -20,6 +20,8 @@ SECTIONS = {
     "interfaces": breadth.interfaces,
     "files": files.files,
     "engines": engines.engines,
+    "card-speed": scorecards.speed,
+    "cards": scorecards.quality,
     "trees": accuracy.trees,
     "rates": accuracy.rates,
     "means": accuracy.means,

@@ -12,14 +12,14 @@ from benchmarks import tables
 from benchmarks.measure import show
 
 
-def _reference_sets(two_classes=False):
+def reference_sets(two_classes=False):
     from tests.reference.data import SCHEMA, table
 
     frames = {n: table(n).to_pandas() for n, each in SCHEMA.items() if each["group"] != "textbook"}
     return {n: f for n, f in frames.items() if not two_classes or f.iloc[:, -1].nunique() == 2}
 
 
-def _folds(frame, count):
+def folds(frame, count):
     """Row i is in fold i mod count. The target is the last column."""
     return [np.arange(len(frame)) % count == fold for fold in range(count)]
 
@@ -33,7 +33,7 @@ def trees():
 
     def theirs(frame, depth):
         (x, y), right, leaves = _one_hot(frame), 0, []
-        for held in _folds(frame, 10):
+        for held in folds(frame, 10):
             tree = DecisionTreeClassifier(max_depth=depth, random_state=0).fit(x[~held], y[~held])
             right += (tree.predict(x[held]) == y[held]).sum()
             leaves.append(int(tree.get_n_leaves()))
@@ -43,7 +43,7 @@ def trees():
         result = oner_sql.cross_validate(with_folds(name), fold_column="fold", depth=depth)
         return result.accuracy, mean(fold.rules for fold in result.folds)
 
-    sets, rows = _reference_sets(), []
+    sets, rows = reference_sets(), []
     for depth in (1, 2, 3, 6):
         found = [[*ours(name, depth), *theirs(frame, depth)] for name, frame in sets.items()]
         rows.append([depth, *(np.mean(found, axis=0) * [100, 1, 100, 1]).tolist()])
@@ -59,7 +59,7 @@ def _beside_a_tree(title, sets, measure, theirs, **options):
     rows = []
     for name, frame in sets.items():
         (x, y), found = _one_hot(frame), []
-        for held in _folds(frame, 5):
+        for held in folds(frame, 5):
             model = oner_sql.fit(frame[~held], depth=3, max_rules=8, **options)
             actual = y if model.positive is None else y == model.positive
             answers = model.predict(frame[held]), theirs(x[~held], actual[~held], x[held])
@@ -75,18 +75,18 @@ def rates():
             DecisionTreeClassifier(max_depth=3, random_state=0).fit(x, y).predict_proba(new)[:, 1]
         )
 
-    title, sets = "Rates at depth 3: AUC over five folds", _reference_sets(two_classes=True)
+    title, sets = "Rates at depth 3: AUC over five folds", reference_sets(two_classes=True)
     _beside_a_tree(title, sets, roc_auc_score, theirs, objective="rate")
 
 
-def _regression_sets():
+def regression_sets():
     from mlxtend.data import autompg_data, boston_housing_data
     from sklearn.datasets import load_diabetes
 
     def framed(x, y):
         return pd.DataFrame(x).add_prefix("x").dropna(axis=1, how="all").assign(y=y)
 
-    penguins = _reference_sets()["penguins"]
+    penguins = reference_sets()["penguins"]
     mass = next(name for name in penguins if "mass" in name)
     flights = pd.read_parquet(tables.flights()).sample(30_000, random_state=0)
     known = ["month", "day", "sched_dep_time", "carrier", "origin", "dest", "distance", "dep_delay"]
@@ -105,7 +105,7 @@ def means():
         return DecisionTreeRegressor(max_depth=3, random_state=0).fit(x, y).predict(new)
 
     title = "Means at depth 3: R² over five folds"
-    _beside_a_tree(title, _regression_sets(), r2_score, theirs, objective="mean")
+    _beside_a_tree(title, regression_sets(), r2_score, theirs, objective="mean")
 
 
 def bins():
@@ -128,13 +128,13 @@ def bins():
             )
             yield [roc_auc_score(test.y, each) for each in answers]
 
-    sets, rows = _reference_sets(two_classes=True), []
+    sets, rows = reference_sets(two_classes=True), []
     frames = [
         sets[name] for name in ("adult_sample", "credit_a", "credit_g", "diabetes", "heart_c")
     ]
     frames = [f.iloc[:, :-1].assign(y=f.iloc[:, -1] == f.iloc[0, -1]) for f in frames]
     for monotonic in (False, True):
-        found = [a for f in frames for held in _folds(f, 3) for a in areas(f, held, monotonic)]
+        found = [a for f in frames for held in folds(f, 3) for a in areas(f, held, monotonic)]
         title = "Monotonic" if monotonic else "Free"
         rows.append([title, len(found) // 3, *np.mean(found, axis=0).tolist()])
     headers = ["Bins", "Columns", "oner_sql", "optbinning"]

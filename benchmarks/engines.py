@@ -1,6 +1,7 @@
 """The headline table inside each engine, beside that engine's own bare scan."""
 
 import warnings
+from contextlib import contextmanager
 from functools import partial
 
 import pandas as pd
@@ -21,12 +22,19 @@ def _pull_and_learn(warehouse, source):
         peers.learn("lightgbm", pd.read_sql(f"SELECT * FROM {source}", warehouse.db))
 
 
-def measured(name, path, columns):
+@contextmanager
+def loaded(name, columns):
+    """A running engine, and the name of the headline table in it."""
     warehouse = warehouses.by_name(name)(tuned_for_tests=False)
     with warehouse.resources:
         source = warehouse.load(columns, {column: "int" for column in columns if column[0] == "n"})
         if name == "postgres":
             warehouse.run(f"VACUUM ANALYZE {source}")
+        yield warehouse, source
+
+
+def measured(name, path, columns):
+    with loaded(name, columns) as (warehouse, source):
         statements, db = [], warehouse.url if name == "sqlite" else warehouse.db
         model = oner_sql.fit(source, db=db, trace=statements.append)
         if model != oner_sql.fit(path):

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -37,6 +38,18 @@ def p_value(root: Node) -> float:
     if not by_depth:
         return 1.0
     return min(min(by_depth) * len(by_depth), 1.0)
+
+
+def p_value_of_a_sum(p_values: Sequence[float], factors: Sequence[float]) -> float:
+    """Return the p-value of a scorecard, from each column's own and its factor in the regression.
+
+    The evidence of independent columns multiplies, and they have factors of about 1. Copies share
+    one such factor, so their evidence counts once. The best column alone is tried too.
+    """
+    if len(p_values) < 2:
+        return min(p_values, default=1.0)
+    together = math.prod(p ** min(factor, 1) for p, factor in zip(p_values, factors, strict=True))
+    return float(f"{min(2 * min(together, *p_values), 1.0):.3g}")
 
 
 def is_significant(root: Node) -> bool:

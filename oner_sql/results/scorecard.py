@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, cast
+from typing import Annotated, Any, cast
 
 import numpy as np
+from msgspec import Meta
 
-from oner_sql.metrics import claims
+from oner_sql.metrics import significance
 from oner_sql.predictions import Predictor
 from oner_sql.predictions.auditing import CardParts
 from oner_sql.predictions.numeric import NumericPredictor
@@ -40,6 +41,8 @@ class Scorecard:
     scale: Scale
     # The training rows by band of scores. It also holds the target, the weight and the like.
     bands: Tree
+    # It allows for all the columns and cuts that were searched.
+    p_value: Annotated[float, Meta(ge=0, le=1)]
     # The `Evaluation` on the training rows. It is None while the card is being counted or read.
     training: Any = field(default=None, compare=False)
 
@@ -106,13 +109,8 @@ class Scorecard:
         return len(self.columns) > 1
 
     @property
-    def p_value(self) -> float:
-        """The p-value of its best column, which allows for all the columns that were searched."""
-        return min((claims.p_value(each.lines.root) for each in self.columns), default=1.0)
-
-    @property
     def is_significant(self) -> bool:
-        return any(column.lines.is_significant for column in self.columns)
+        return self.p_value <= significance.LEVEL
 
     @property
     def beats_baseline(self) -> bool:

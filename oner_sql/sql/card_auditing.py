@@ -93,7 +93,8 @@ class CardSteps(AuditSteps):
         """Return each rule's number, part, feature and points. A band has neither of the last."""
         writer, card = self.writer, self.card
         numbers, bands = list(card.band_numbers), len(card.band_numbers)
-        parts, features = [0] * bands, [writer.no_text()] * bands
+        parts = [0] * bands
+        features: list[Expression] = [exp.Null()] * bands
         points: list[Expression] = [exp.Null()] * bands
         for part, (column, own) in enumerate(
             zip(card.scores.columns, card.line_numbers, strict=True), 1

@@ -46,7 +46,9 @@ def test_a_sampled_card_for_a_rate_is_that_of_duckdb(warehouse, source, monkeypa
     monkeypatch.setattr(products, "_SAMPLE_ROWS", ROWS * 2)
     whole = fit("rate", pa.table(TRAINING))
     monkeypatch.setattr(products, "_SAMPLE_ROWS", 400)
-    assert card == fit("rate", pa.table(TRAINING)) != whole
+    at_home = fit("rate", pa.table(TRAINING))
+    assert (card.base_points, card.rules) == (at_home.base_points, at_home.rules)
+    assert card.rules != whole.rules
     assert len(card.features) == 4
 
 

@@ -86,9 +86,10 @@ def sent_by_a_session(dialect):
         "An audit to take away",
         [rates.audit_sql(CUSTOMERS, dialect=dialect, by="paid", period="day")],
     )
-    options = {"scorecard": True, "features": ["amount", "active"], "max_rules": 2}
+    options = {"scorecard": True, "positive": "top", "features": ["amount", "active"]}
     card = oner_sql.fit(CUSTOMERS, db=db, **options)
-    assert card == oner_sql.fit(customers(), **options)
+    assert len(card.features) == 2
+    assert card.rules == oner_sql.fit(customers(), **options).rules
     title, statements = step("A scorecard: its last step, and its count by score")
     yield title, statements[-3:]
     listed = {"points": True, "reason": True, "limit": 5, "value": "price", "key": "visits"}

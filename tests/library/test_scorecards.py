@@ -248,7 +248,7 @@ def test_each_columns_case_is_spelled_once(dialect):
     everything = {"points": "score", "reason": "why", "probabilities": True}
     for outputs in ({}, everything, {**everything, "limit": 9, "key": "id", "value": "w"}):
         sql = card().scoring_sql("t", dialect=dialect, **outputs)
-        assert len(re.findall(rf'age["`\]] <= {cut}\b', sql)) == 1
+        assert len(re.findall(rf'age["`\]]( AS NUMERIC\))? <= {cut}\b', sql)) == 1
 
 
 def test_only_sums_over_all_the_rows_leave_the_engine():

@@ -17,6 +17,7 @@ from oner_sql.learning.cards.evidence import ColumnEvidence, evidence_of
 from oner_sql.learning.cards.regression import Regression, regress
 from oner_sql.learning.search import ColumnSearch
 from oner_sql.learning.training import TrainingSet
+from oner_sql.metrics import claims
 from oner_sql.metrics.sums import Sums, against_rest
 from oner_sql.results.scorecard import CardColumn, Scorecard
 from oner_sql.rules.nodes import Leaf
@@ -90,22 +91,23 @@ class _CardLearner:
         amounts = {at: factor * candidates[at].values for at, factor in regression.factors.items()}
         scale, points = self._rounded(list(amounts.values()), regression.typical_error)
         # Rounding may leave a column with nothing.
-        kept = [
-            (candidates[at].bins, own) for at, own in zip(amounts, points, strict=True) if any(own)
-        ]
-        kept.sort(key=lambda each: -_spread(*each))
-        columns = tuple(CardColumn(bins.tree, own) for bins, own in kept)
+        kept = {at: own for at, own in zip(amounts, points, strict=True) if any(own)}
+        in_order = sorted(kept, key=lambda at: -_spread(candidates[at].bins, kept[at]))
+        columns = tuple(CardColumn(candidates[at].bins.tree, kept[at]) for at in in_order)
+        p_value = claims.p_value_of_a_sum(
+            [column.lines.p_value for column in columns],
+            [regression.factors[at] for at in in_order],
+        )
 
         everything = Leaf(self._overall, self._criterion.leaf_stats(self._criterion.node_sums))
-        card = Scorecard(
-            columns, scale, assembling.tree_at(self.training, self._criterion, everything)
-        )
+        one_band = assembling.tree_at(self.training, self._criterion, everything)
+        card = Scorecard(columns, scale, one_band, p_value)
         if not self._is_rate:
             card = _with_base(card, self._base_for_a_mean(card))
         in_training, held_out = self._count_by_score(card)
         if scale.odds is not None:
             card = _with_base(card, self._base_for_a_rate(card, scale.odds, in_training))
-        by_line = [bins.held_out for bins, _ in kept]
+        by_line = [candidates[at].bins.held_out for at in in_order]
         return LearnedCard(card, self.choice, in_training, held_out, by_line)
 
     def _candidates(self) -> list[ColumnEvidence]:

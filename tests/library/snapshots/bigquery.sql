@@ -608,31 +608,44 @@ ORDER BY a.segment, a.segment_key, r.rule_number;
 -- A scorecard: its last step, and its count by score
 
 SELECT
-  s.request,
-  s.level_0,
-  s.level_1,
-  s.oner_label,
-  COUNT(*) AS total_rows
+  SUM(t.loss) AS oner_1,
+  SUM(t.residual) AS oner_2,
+  SUM(t.residual * t.code_0) AS oner_3,
+  SUM(t.residual * t.code_1) AS oner_4,
+  SUM(t.curvature) AS oner_5,
+  SUM(t.curvature * t.code_0) AS oner_6,
+  SUM(t.curvature * t.code_1) AS oner_7,
+  SUM(t.curvature * t.code_0 * t.code_0) AS oner_8,
+  SUM(t.curvature * t.code_0 * t.code_1) AS oner_9,
+  SUM(t.curvature * t.code_1 * t.code_1) AS oner_10
+FROM (SELECT
+  q.code_0 AS code_0,
+  q.code_1 AS code_1,
+  q.pattern_total * LN(1 + 1 / q.odds) + (q.pattern_weight - q.pattern_total) * LN(1 + q.odds) AS loss,
+  q.pattern_total - q.pattern_weight * q.odds / (1 + q.odds) AS residual,
+  q.pattern_weight / (2 + q.odds + 1 / q.odds) AS curvature
 FROM (
 SELECT
-  CASE k.request WHEN 0 THEN r.oner_x0 END AS level_0,
-  CASE k.request WHEN 1 THEN r.oner_x1 END AS level_1,
-  k.request AS request,
-  r.oner_label AS oner_label
+  CAST(p.code_0 AS FLOAT64) AS code_0,
+  CAST(p.code_1 AS FLOAT64) AS code_1,
+  EXP((-5.9470710774475322e-01 + (CAST(p.code_0 AS FLOAT64) * 3.0487289303774831e-09)) + (CAST(p.code_1 AS FLOAT64) * 1.9829529429586897e-09)) AS odds,
+  p.pattern_weight AS pattern_weight, p.pattern_total AS pattern_total, p.pattern_squares AS pattern_squares
+FROM (SELECT
+  r.oner_x0 AS code_0,
+  r.oner_x1 AS code_1,
+  SUM(CASE WHEN r.oner_label = 'top' THEN 1e0 ELSE 1e0 END) AS pattern_weight,
+  SUM(CASE WHEN r.oner_label = 'top' THEN 1e0 ELSE 1e0 END * CASE WHEN r.oner_label = 'top' THEN 1 ELSE 0 END) AS pattern_total,
+  SUM(CASE WHEN r.oner_label = 'top' THEN 1e0 ELSE 1e0 END * CASE WHEN r.oner_label = 'top' THEN 1 ELSE 0 END * CASE WHEN r.oner_label = 'top' THEN 1 ELSE 0 END) AS pattern_squares
 FROM (
 SELECT
-  t.`amount` AS oner_x0,
-  CAST(t.`active` AS INT64) AS oner_x1,
+  CASE WHEN t.`amount` IS NULL OR IS_NAN(t.`amount`) THEN -18793374 WHEN t.`amount` <= 18e0 THEN -1000000000 WHEN t.`amount` <= 510e0 THEN -43149336 WHEN t.`amount` <= 13700e0 THEN 439942705 ELSE 763132399 END AS oner_x0,
+  CASE WHEN t.`active` IS NULL THEN -28590869 WHEN t.`active` = FALSE THEN -1000000000 WHEN t.`active` = TRUE THEN 475455466 ELSE 0 END AS oner_x1,
   CAST(t.`y` AS STRING) AS oner_label
 FROM shop.customers AS t
 ) AS r
-CROSS JOIN (SELECT * FROM UNNEST([
-    STRUCT(0 AS request),
-    STRUCT(1 AS request)
-  ])) AS k
-) AS s
-GROUP BY s.request, s.level_0, s.level_1, s.oner_label
-LIMIT 3295;
+GROUP BY r.oner_x0, r.oner_x1) AS p
+
+) AS q) AS t;
 
 SELECT
   SUM(t.loss) AS oner_1,
@@ -655,18 +668,18 @@ FROM (
 SELECT
   CAST(p.code_0 AS FLOAT64) AS code_0,
   CAST(p.code_1 AS FLOAT64) AS code_1,
-  EXP(-1.0116009116767752e+00) AS odds,
+  EXP((-5.1865810348629393e-01 + (CAST(p.code_0 AS FLOAT64) * 3.3820206482955952e-09)) + (CAST(p.code_1 AS FLOAT64) * 1.7471990203903224e-09)) AS odds,
   p.pattern_weight AS pattern_weight, p.pattern_total AS pattern_total, p.pattern_squares AS pattern_squares
 FROM (SELECT
   r.oner_x0 AS code_0,
   r.oner_x1 AS code_1,
-  SUM(CASE WHEN r.oner_label = 'low' THEN 1e0 ELSE 1e0 END) AS pattern_weight,
-  SUM(CASE WHEN r.oner_label = 'low' THEN 1e0 ELSE 1e0 END * CASE WHEN r.oner_label = 'low' THEN 1 ELSE 0 END) AS pattern_total,
-  SUM(CASE WHEN r.oner_label = 'low' THEN 1e0 ELSE 1e0 END * CASE WHEN r.oner_label = 'low' THEN 1 ELSE 0 END * CASE WHEN r.oner_label = 'low' THEN 1 ELSE 0 END) AS pattern_squares
+  SUM(CASE WHEN r.oner_label = 'top' THEN 1e0 ELSE 1e0 END) AS pattern_weight,
+  SUM(CASE WHEN r.oner_label = 'top' THEN 1e0 ELSE 1e0 END * CASE WHEN r.oner_label = 'top' THEN 1 ELSE 0 END) AS pattern_total,
+  SUM(CASE WHEN r.oner_label = 'top' THEN 1e0 ELSE 1e0 END * CASE WHEN r.oner_label = 'top' THEN 1 ELSE 0 END * CASE WHEN r.oner_label = 'top' THEN 1 ELSE 0 END) AS pattern_squares
 FROM (
 SELECT
-  CASE WHEN t.`amount` IS NULL OR IS_NAN(t.`amount`) THEN 1000000000 ELSE -58832049 END AS oner_x0,
-  CASE WHEN t.`active` IS NULL THEN 1000000000 WHEN t.`active` IN (FALSE, TRUE) THEN -58832049 ELSE 0 END AS oner_x1,
+  CASE WHEN t.`amount` IS NULL OR IS_NAN(t.`amount`) THEN -18793374 WHEN t.`amount` <= 18e0 THEN -1000000000 WHEN t.`amount` <= 510e0 THEN -43149336 WHEN t.`amount` <= 13700e0 THEN 439942705 ELSE 763132399 END AS oner_x0,
+  CASE WHEN t.`active` IS NULL THEN -28590869 WHEN t.`active` = FALSE THEN -1000000000 WHEN t.`active` = TRUE THEN 475455466 ELSE 0 END AS oner_x1,
   CAST(t.`y` AS STRING) AS oner_label
 FROM shop.customers AS t
 ) AS r
@@ -684,53 +697,105 @@ SELECT
   r.oner_label AS oner_label
 FROM (
 SELECT
-  (0) AS oner_x0,
+  ((CASE WHEN t.`amount` IS NULL OR IS_NAN(t.`amount`) THEN 97 WHEN t.`amount` <= 18e0 THEN 0 WHEN t.`amount` <= 510e0 THEN 94 WHEN t.`amount` <= 13700e0 THEN 142 ELSE 174 END + CASE WHEN t.`active` IS NULL THEN 50 WHEN t.`active` = FALSE THEN 0 ELSE 75 END)) AS oner_x0,
   CAST(t.`y` AS STRING) AS oner_label
 FROM shop.customers AS t
 ) AS r
 ) AS s
 GROUP BY s.level_0, s.oner_label
-LIMIT 16;
+LIMIT 73;
 
 -- Its call list
 
--- Scores: the rate of 'low' in 'y' from no column, by oner_sql.
--- Training AUC 0.500 on 90 rows.
+-- Scores: the rate of 'top' in 'y' from 'amount', 'active', by oner_sql.
+-- Training AUC 0.935 on 90 rows.
+SELECT
+  t.* EXCEPT (oner_line_1, oner_line_2, oner_reason_1, oner_reason_2),
+  (1 / (1 + POWER(2e0, CAST(-165 + (CASE t.oner_line_1 WHEN 1 THEN 0 WHEN 2 THEN 94 WHEN 3 THEN 142 WHEN 4 THEN 174 WHEN 5 THEN 97 END + CASE t.oner_line_2 WHEN 1 THEN 0 WHEN 2 THEN 75 WHEN 3 THEN 50 WHEN 4 THEN 51 END) AS FLOAT64) / -20e0))) AS `prediction`,
+  -165 + (CASE t.oner_line_1 WHEN 1 THEN 0 WHEN 2 THEN 94 WHEN 3 THEN 142 WHEN 4 THEN 174 WHEN 5 THEN 97 END + CASE t.oner_line_2 WHEN 1 THEN 0 WHEN 2 THEN 75 WHEN 3 THEN 50 WHEN 4 THEN 51 END) AS `points`,
+  CASE t.oner_reason_1 WHEN 1 THEN 'active is missing' WHEN 2 THEN 'active is unseen' WHEN 3 THEN 'active = true' WHEN 4 THEN '18 < amount <= 510' WHEN 5 THEN 'amount is missing' WHEN 6 THEN '510 < amount <= 13700' WHEN 7 THEN 'amount > 13700' END AS `reason_1`,
+  CASE t.oner_reason_2 WHEN 1 THEN 'active is missing' WHEN 2 THEN 'active is unseen' WHEN 3 THEN 'active = true' WHEN 4 THEN '18 < amount <= 510' WHEN 5 THEN 'amount is missing' WHEN 6 THEN '510 < amount <= 13700' WHEN 7 THEN 'amount > 13700' END AS `reason_2`,
+  NULLIF('', '') AS `reason_3`
+FROM (
 SELECT
   t.*,
-  (1 / (1 + POWER(2e0, CAST(-29 + 0 AS FLOAT64) / -20e0))) AS `prediction`,
-  -29 + 0 AS `points`,
-  NULLIF('', '') AS `reason_1`,
-  NULLIF('', '') AS `reason_2`,
-  NULLIF('', '') AS `reason_3`
+  GREATEST(CASE WHEN CASE t.oner_line_1 WHEN 1 THEN 0 WHEN 2 THEN 4 WHEN 3 THEN 6 WHEN 4 THEN 7 WHEN 5 THEN 5 END < t.oner_reason_1 THEN CASE t.oner_line_1 WHEN 1 THEN 0 WHEN 2 THEN 4 WHEN 3 THEN 6 WHEN 4 THEN 7 WHEN 5 THEN 5 END ELSE 0 END, CASE WHEN CASE t.oner_line_2 WHEN 1 THEN 0 WHEN 2 THEN 3 WHEN 3 THEN 1 WHEN 4 THEN 2 END < t.oner_reason_1 THEN CASE t.oner_line_2 WHEN 1 THEN 0 WHEN 2 THEN 3 WHEN 3 THEN 1 WHEN 4 THEN 2 END ELSE 0 END, 0) AS oner_reason_2
+FROM (
+SELECT
+  t.*,
+  GREATEST(CASE t.oner_line_1 WHEN 1 THEN 0 WHEN 2 THEN 4 WHEN 3 THEN 6 WHEN 4 THEN 7 WHEN 5 THEN 5 END, CASE t.oner_line_2 WHEN 1 THEN 0 WHEN 2 THEN 3 WHEN 3 THEN 1 WHEN 4 THEN 2 END, 0) AS oner_reason_1
+FROM (
+SELECT
+  t.*,
+  CASE
+    WHEN t.`amount` IS NULL OR IS_NAN(t.`amount`) THEN 5
+    WHEN t.`amount` <= 18e0 THEN 1
+    WHEN t.`amount` <= 510e0 THEN 2
+    WHEN t.`amount` <= 13700e0 THEN 3
+    ELSE 4
+  END AS oner_line_1,
+  CASE
+    WHEN t.`active` IS NULL THEN 3
+    WHEN t.`active` = FALSE THEN 1
+    WHEN t.`active` = TRUE THEN 2
+    ELSE 4
+  END AS oner_line_2
 FROM shop.customers AS t
-ORDER BY CASE WHEN CASE WHEN CAST(t.`price` AS FLOAT64) IS NULL OR IS_NAN(CAST(t.`price` AS FLOAT64)) THEN NULL ELSE (1 / (1 + POWER(2e0, CAST(-29 + 0 AS FLOAT64) / -20e0))) * CAST(t.`price` AS FLOAT64) END IS NULL THEN 1 ELSE 0 END, -CASE WHEN CAST(t.`price` AS FLOAT64) IS NULL OR IS_NAN(CAST(t.`price` AS FLOAT64)) THEN NULL ELSE (1 / (1 + POWER(2e0, CAST(-29 + 0 AS FLOAT64) / -20e0))) * CAST(t.`price` AS FLOAT64) END, CASE WHEN t.`visits` IS NULL THEN 1 ELSE 0 END, t.`visits`
+) AS t
+) AS t
+) AS t
+ORDER BY CASE WHEN CASE WHEN CAST(t.`price` AS FLOAT64) IS NULL OR IS_NAN(CAST(t.`price` AS FLOAT64)) THEN NULL ELSE (1 / (1 + POWER(2e0, CAST(-165 + (CASE t.oner_line_1 WHEN 1 THEN 0 WHEN 2 THEN 94 WHEN 3 THEN 142 WHEN 4 THEN 174 WHEN 5 THEN 97 END + CASE t.oner_line_2 WHEN 1 THEN 0 WHEN 2 THEN 75 WHEN 3 THEN 50 WHEN 4 THEN 51 END) AS FLOAT64) / -20e0))) * CAST(t.`price` AS FLOAT64) END IS NULL THEN 1 ELSE 0 END, -CASE WHEN CAST(t.`price` AS FLOAT64) IS NULL OR IS_NAN(CAST(t.`price` AS FLOAT64)) THEN NULL ELSE (1 / (1 + POWER(2e0, CAST(-165 + (CASE t.oner_line_1 WHEN 1 THEN 0 WHEN 2 THEN 94 WHEN 3 THEN 142 WHEN 4 THEN 174 WHEN 5 THEN 97 END + CASE t.oner_line_2 WHEN 1 THEN 0 WHEN 2 THEN 75 WHEN 3 THEN 50 WHEN 4 THEN 51 END) AS FLOAT64) / -20e0))) * CAST(t.`price` AS FLOAT64) END, CASE WHEN t.`visits` IS NULL THEN 1 ELSE 0 END, t.`visits`
 LIMIT 5;
 
 -- Its audit
 
--- Audit: the rate of 'low' in 'y' from no column, by oner_sql.
--- Training AUC 0.500 on 90 rows.
+-- Audit: the rate of 'top' in 'y' from 'amount', 'active', by oner_sql.
+-- Training AUC 0.935 on 90 rows.
 -- One row per line and band of scores: its rows, share and rate now, beside those in training.
 -- row_count counts all rows; rate is over the labelled ones.
 WITH audit_rules AS (
   -- Each line and each band of scores, and how it did in training.
   SELECT * FROM UNNEST([
-    STRUCT(1 AS rule_number, 'any row' AS rule_condition, 0.266666666667e0 AS prediction, 0 AS part, NULLIF('', '') AS feature, NULL AS points, 90 AS training_rows, 1e0 AS training_share, 0.266666666667e0 AS training_rate)
+    STRUCT(10 AS rule_number, 'score <= -71' AS rule_condition, 0.0434782608696e0 AS prediction, 0 AS part, NULL AS feature, NULL AS points, 46 AS training_rows, 0.511111111111e0 AS training_share, 0.0434782608696e0 AS training_rate),
+    STRUCT(11 AS rule_number, 'score > -71' AS rule_condition, 0.681818181818e0 AS prediction, 0 AS part, NULL AS feature, NULL AS points, 44 AS training_rows, 0.488888888889e0 AS training_share, 0.681818181818e0 AS training_rate),
+    STRUCT(1 AS rule_number, 'amount <= 18' AS rule_condition, 0e0 AS prediction, 1 AS part, 'amount' AS feature, 0 AS points, 28 AS training_rows, 0.311111111111e0 AS training_share, 0e0 AS training_rate),
+    STRUCT(2 AS rule_number, '18 < amount <= 510' AS rule_condition, 0.323529411765e0 AS prediction, 1 AS part, 'amount' AS feature, 94 AS points, 34 AS training_rows, 0.377777777778e0 AS training_share, 0.323529411765e0 AS training_rate),
+    STRUCT(3 AS rule_number, '510 < amount <= 13700' AS rule_condition, 0.722222222222e0 AS prediction, 1 AS part, 'amount' AS feature, 142 AS points, 18 AS training_rows, 0.2e0 AS training_share, 0.722222222222e0 AS training_rate),
+    STRUCT(4 AS rule_number, 'amount > 13700' AS rule_condition, 1e0 AS prediction, 1 AS part, 'amount' AS feature, 174 AS points, 7 AS training_rows, 0.0777777777778e0 AS training_share, 1e0 AS training_rate),
+    STRUCT(5 AS rule_number, 'amount is missing' AS rule_condition, 0.333333333333e0 AS prediction, 1 AS part, 'amount' AS feature, 97 AS points, 3 AS training_rows, 0.0333333333333e0 AS training_share, 0.333333333333e0 AS training_rate),
+    STRUCT(6 AS rule_number, 'active = false' AS rule_condition, 0.0512820512821e0 AS prediction, 2 AS part, 'active' AS feature, 0 AS points, 39 AS training_rows, 0.433333333333e0 AS training_share, 0.0512820512821e0 AS training_rate),
+    STRUCT(7 AS rule_number, 'active = true' AS rule_condition, 0.604166666667e0 AS prediction, 2 AS part, 'active' AS feature, 75 AS points, 48 AS training_rows, 0.533333333333e0 AS training_share, 0.604166666667e0 AS training_rate),
+    STRUCT(8 AS rule_number, 'active is missing' AS rule_condition, 0.333333333333e0 AS prediction, 2 AS part, 'active' AS feature, 50 AS points, 3 AS training_rows, 0.0333333333333e0 AS training_share, 0.333333333333e0 AS training_rate),
+    STRUCT(9 AS rule_number, 'active is unseen' AS rule_condition, 0.355555555556e0 AS prediction, 2 AS part, 'active' AS feature, 51 AS points, 0 AS training_rows, 0e0 AS training_share, NULL AS training_rate)
   ])
 ),
 audit_lines AS (
   -- The line that each row falls under now, in each column.
   SELECT
+    CASE
+      WHEN t.`amount` IS NULL OR IS_NAN(t.`amount`) THEN 5
+      WHEN t.`amount` <= 18e0 THEN 1
+      WHEN t.`amount` <= 510e0 THEN 2
+      WHEN t.`amount` <= 13700e0 THEN 3
+      ELSE 4
+    END AS line_1,
+    CASE
+      WHEN t.`active` IS NULL THEN 8
+      WHEN t.`active` = FALSE THEN 6
+      WHEN t.`active` = TRUE THEN 7
+      ELSE 9
+    END AS line_2,
     CAST(t.`y` AS STRING) AS actual_class
   FROM shop.customers AS t
 ),
 audit_rows AS (
   -- Each row with its total of points, and again with each of its lines.
-  SELECT k.part AS part, CASE k.part WHEN 0 THEN 0 END AS part_key, l.*
+  SELECT k.part AS part, CASE k.part WHEN 0 THEN (CASE l.line_1 WHEN 1 THEN 0 WHEN 2 THEN 94 WHEN 3 THEN 142 WHEN 4 THEN 174 WHEN 5 THEN 97 END + CASE l.line_2 WHEN 6 THEN 0 WHEN 7 THEN 75 WHEN 8 THEN 50 WHEN 9 THEN 51 END) WHEN 1 THEN l.line_1 WHEN 2 THEN l.line_2 END AS part_key, l.*
   FROM audit_lines AS l
   CROSS JOIN (SELECT * FROM UNNEST([
-    STRUCT(0 AS part)
+    STRUCT(0 AS part),
+    STRUCT(1 AS part),
+    STRUCT(2 AS part)
   ])) AS k
 ),
 audit_keys AS (
@@ -742,7 +807,10 @@ audit_keys AS (
   GROUP BY part, part_key, actual_class
 ),
 audit_counts AS (
-  SELECT CASE WHEN c.part = 0 THEN 1 ELSE c.part_key END AS rule_number, c.*
+  SELECT CASE WHEN c.part = 0 THEN CASE
+      WHEN (-165 + c.part_key) <= -71 THEN 10
+      ELSE 11
+    END ELSE c.part_key END AS rule_number, c.*
   FROM audit_keys AS c
 ),
 audited AS (
@@ -751,8 +819,8 @@ audited AS (
     r.rule_number AS rule_number,
     SUM(CASE WHEN c.actual_class IS NOT NULL THEN c.total_rows ELSE 0 END) AS labelled,
     CAST(1 AS FLOAT64) * SUM(CASE WHEN c.actual_class IS NOT NULL THEN c.total_weight ELSE 0 END) AS labelled_weight,
-    SUM(CASE WHEN c.actual_class = 'low' THEN c.total_rows ELSE 0 END) AS correct,
-    CAST(1 AS FLOAT64) * SUM(CASE WHEN c.actual_class = 'low' THEN c.total_weight ELSE 0 END) AS hits,
+    SUM(CASE WHEN c.actual_class = 'top' THEN c.total_rows ELSE 0 END) AS correct,
+    CAST(1 AS FLOAT64) * SUM(CASE WHEN c.actual_class = 'top' THEN c.total_weight ELSE 0 END) AS hits,
     SUM(COALESCE(c.total_rows, 0)) AS row_count
   FROM audit_rules AS r
   LEFT JOIN audit_counts AS c ON c.rule_number = r.rule_number
@@ -765,7 +833,7 @@ SELECT
   r.points AS points,
   r.prediction AS prediction,
   a.row_count AS row_count,
-  CAST(1 AS FLOAT64) * a.row_count / NULLIF(SUM(a.row_count) OVER (), 0) AS row_share,
+  CAST(1 AS FLOAT64) * 3 * a.row_count / NULLIF(SUM(a.row_count) OVER (), 0) AS row_share,
   a.labelled AS labelled,
   a.hits / NULLIF(a.labelled_weight, 0) AS rate,
   r.training_rows AS training_rows,

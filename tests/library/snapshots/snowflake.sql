@@ -605,6 +605,244 @@ FROM audited AS a
 JOIN audit_rules AS r ON r.rule_number = a.rule_number
 ORDER BY a.segment, a.segment_key, r.rule_number;
 
+-- A scorecard: its last step, and its count by score
+
+SELECT
+  SUM(t.loss) AS oner_1,
+  SUM(t.residual) AS oner_2,
+  SUM(t.residual * t.code_0) AS oner_3,
+  SUM(t.residual * t.code_1) AS oner_4,
+  SUM(t.curvature) AS oner_5,
+  SUM(t.curvature * t.code_0) AS oner_6,
+  SUM(t.curvature * t.code_1) AS oner_7,
+  SUM(t.curvature * t.code_0 * t.code_0) AS oner_8,
+  SUM(t.curvature * t.code_0 * t.code_1) AS oner_9,
+  SUM(t.curvature * t.code_1 * t.code_1) AS oner_10
+FROM (SELECT
+  q.code_0 AS code_0,
+  q.code_1 AS code_1,
+  q.pattern_total * LN(1 + 1 / q.odds) + (q.pattern_weight - q.pattern_total) * LN(1 + q.odds) AS loss,
+  q.pattern_total - q.pattern_weight * q.odds / (1 + q.odds) AS residual,
+  q.pattern_weight / (2 + q.odds + 1 / q.odds) AS curvature
+FROM (
+SELECT
+  CAST(p.code_0 AS DOUBLE) AS code_0,
+  CAST(p.code_1 AS DOUBLE) AS code_1,
+  EXP((CAST('-0.5947071077447532' AS DOUBLE) + (CAST(p.code_0 AS DOUBLE) * CAST('3.048728930377483e-09' AS DOUBLE))) + (CAST(p.code_1 AS DOUBLE) * CAST('1.9829529429586897e-09' AS DOUBLE))) AS odds,
+  p.pattern_weight AS pattern_weight, p.pattern_total AS pattern_total, p.pattern_squares AS pattern_squares
+FROM (SELECT
+  r.oner_x0 AS code_0,
+  r.oner_x1 AS code_1,
+  SUM(CASE WHEN r.oner_label = 'top' THEN CAST('1' AS DOUBLE) ELSE CAST('1' AS DOUBLE) END) AS pattern_weight,
+  SUM(CASE WHEN r.oner_label = 'top' THEN CAST('1' AS DOUBLE) ELSE CAST('1' AS DOUBLE) END * CASE WHEN r.oner_label = 'top' THEN 1 ELSE 0 END) AS pattern_total,
+  SUM(CASE WHEN r.oner_label = 'top' THEN CAST('1' AS DOUBLE) ELSE CAST('1' AS DOUBLE) END * CASE WHEN r.oner_label = 'top' THEN 1 ELSE 0 END * CASE WHEN r.oner_label = 'top' THEN 1 ELSE 0 END) AS pattern_squares
+FROM (
+SELECT
+  CASE WHEN t."amount" IS NULL OR t."amount" = CAST('NaN' AS FLOAT) THEN -18793374 WHEN t."amount" <= CAST('18' AS DOUBLE) THEN -1000000000 WHEN t."amount" <= CAST('510' AS DOUBLE) THEN -43149336 WHEN t."amount" <= CAST('13700' AS DOUBLE) THEN 439942705 ELSE 763132399 END AS oner_x0,
+  CASE WHEN t."active" IS NULL THEN -28590869 WHEN t."active" = FALSE THEN -1000000000 WHEN t."active" = TRUE THEN 475455466 ELSE 0 END AS oner_x1,
+  COLLATE(CAST(t."y" AS VARCHAR), '') AS oner_label
+FROM shop.customers AS t
+) AS r
+GROUP BY r.oner_x0, r.oner_x1) AS p
+
+) AS q) AS t;
+
+SELECT
+  SUM(t.loss) AS oner_1,
+  SUM(t.residual) AS oner_2,
+  SUM(t.residual * t.code_0) AS oner_3,
+  SUM(t.residual * t.code_1) AS oner_4,
+  SUM(t.curvature) AS oner_5,
+  SUM(t.curvature * t.code_0) AS oner_6,
+  SUM(t.curvature * t.code_1) AS oner_7,
+  SUM(t.curvature * t.code_0 * t.code_0) AS oner_8,
+  SUM(t.curvature * t.code_0 * t.code_1) AS oner_9,
+  SUM(t.curvature * t.code_1 * t.code_1) AS oner_10
+FROM (SELECT
+  q.code_0 AS code_0,
+  q.code_1 AS code_1,
+  q.pattern_total * LN(1 + 1 / q.odds) + (q.pattern_weight - q.pattern_total) * LN(1 + q.odds) AS loss,
+  q.pattern_total - q.pattern_weight * q.odds / (1 + q.odds) AS residual,
+  q.pattern_weight / (2 + q.odds + 1 / q.odds) AS curvature
+FROM (
+SELECT
+  CAST(p.code_0 AS DOUBLE) AS code_0,
+  CAST(p.code_1 AS DOUBLE) AS code_1,
+  EXP((CAST('-0.5186581034862939' AS DOUBLE) + (CAST(p.code_0 AS DOUBLE) * CAST('3.3820206482955952e-09' AS DOUBLE))) + (CAST(p.code_1 AS DOUBLE) * CAST('1.7471990203903224e-09' AS DOUBLE))) AS odds,
+  p.pattern_weight AS pattern_weight, p.pattern_total AS pattern_total, p.pattern_squares AS pattern_squares
+FROM (SELECT
+  r.oner_x0 AS code_0,
+  r.oner_x1 AS code_1,
+  SUM(CASE WHEN r.oner_label = 'top' THEN CAST('1' AS DOUBLE) ELSE CAST('1' AS DOUBLE) END) AS pattern_weight,
+  SUM(CASE WHEN r.oner_label = 'top' THEN CAST('1' AS DOUBLE) ELSE CAST('1' AS DOUBLE) END * CASE WHEN r.oner_label = 'top' THEN 1 ELSE 0 END) AS pattern_total,
+  SUM(CASE WHEN r.oner_label = 'top' THEN CAST('1' AS DOUBLE) ELSE CAST('1' AS DOUBLE) END * CASE WHEN r.oner_label = 'top' THEN 1 ELSE 0 END * CASE WHEN r.oner_label = 'top' THEN 1 ELSE 0 END) AS pattern_squares
+FROM (
+SELECT
+  CASE WHEN t."amount" IS NULL OR t."amount" = CAST('NaN' AS FLOAT) THEN -18793374 WHEN t."amount" <= CAST('18' AS DOUBLE) THEN -1000000000 WHEN t."amount" <= CAST('510' AS DOUBLE) THEN -43149336 WHEN t."amount" <= CAST('13700' AS DOUBLE) THEN 439942705 ELSE 763132399 END AS oner_x0,
+  CASE WHEN t."active" IS NULL THEN -28590869 WHEN t."active" = FALSE THEN -1000000000 WHEN t."active" = TRUE THEN 475455466 ELSE 0 END AS oner_x1,
+  COLLATE(CAST(t."y" AS VARCHAR), '') AS oner_label
+FROM shop.customers AS t
+) AS r
+GROUP BY r.oner_x0, r.oner_x1) AS p
+
+) AS q) AS t;
+
+SELECT
+  s.level_0,
+  s.oner_label,
+  COUNT(*) AS total_rows
+FROM (
+SELECT
+  r.oner_x0 AS level_0,
+  r.oner_label AS oner_label
+FROM (
+SELECT
+  ((CASE WHEN t."amount" IS NULL OR t."amount" = CAST('NaN' AS FLOAT) THEN 97 WHEN t."amount" <= CAST('18' AS DOUBLE) THEN 0 WHEN t."amount" <= CAST('510' AS DOUBLE) THEN 94 WHEN t."amount" <= CAST('13700' AS DOUBLE) THEN 142 ELSE 174 END + CASE WHEN t."active" IS NULL THEN 50 WHEN t."active" = FALSE THEN 0 ELSE 75 END)) AS oner_x0,
+  COLLATE(CAST(t."y" AS VARCHAR), '') AS oner_label
+FROM shop.customers AS t
+) AS r
+) AS s
+GROUP BY s.level_0, s.oner_label
+LIMIT 73;
+
+-- Its call list
+
+-- Scores: the rate of 'top' in 'y' from 'amount', 'active', by oner_sql.
+-- Training AUC 0.935 on 90 rows.
+SELECT
+  t.* EXCLUDE (oner_line_1, oner_line_2, oner_reason_1, oner_reason_2),
+  (1 / (1 + POWER(CAST('2' AS DOUBLE), CAST(-165 + (CASE t.oner_line_1 WHEN 1 THEN 0 WHEN 2 THEN 94 WHEN 3 THEN 142 WHEN 4 THEN 174 WHEN 5 THEN 97 END + CASE t.oner_line_2 WHEN 1 THEN 0 WHEN 2 THEN 75 WHEN 3 THEN 50 WHEN 4 THEN 51 END) AS DOUBLE) / CAST('-20' AS DOUBLE)))) AS "PREDICTION",
+  -165 + (CASE t.oner_line_1 WHEN 1 THEN 0 WHEN 2 THEN 94 WHEN 3 THEN 142 WHEN 4 THEN 174 WHEN 5 THEN 97 END + CASE t.oner_line_2 WHEN 1 THEN 0 WHEN 2 THEN 75 WHEN 3 THEN 50 WHEN 4 THEN 51 END) AS "POINTS",
+  CASE t.oner_reason_1 WHEN 1 THEN 'active is missing' WHEN 2 THEN 'active is unseen' WHEN 3 THEN 'active = true' WHEN 4 THEN '18 < amount <= 510' WHEN 5 THEN 'amount is missing' WHEN 6 THEN '510 < amount <= 13700' WHEN 7 THEN 'amount > 13700' END AS "REASON_1",
+  CASE t.oner_reason_2 WHEN 1 THEN 'active is missing' WHEN 2 THEN 'active is unseen' WHEN 3 THEN 'active = true' WHEN 4 THEN '18 < amount <= 510' WHEN 5 THEN 'amount is missing' WHEN 6 THEN '510 < amount <= 13700' WHEN 7 THEN 'amount > 13700' END AS "REASON_2",
+  NULLIF('', '') AS "REASON_3"
+FROM (
+SELECT
+  t.*,
+  GREATEST(CASE WHEN CASE t.oner_line_1 WHEN 1 THEN 0 WHEN 2 THEN 4 WHEN 3 THEN 6 WHEN 4 THEN 7 WHEN 5 THEN 5 END < t.oner_reason_1 THEN CASE t.oner_line_1 WHEN 1 THEN 0 WHEN 2 THEN 4 WHEN 3 THEN 6 WHEN 4 THEN 7 WHEN 5 THEN 5 END ELSE 0 END, CASE WHEN CASE t.oner_line_2 WHEN 1 THEN 0 WHEN 2 THEN 3 WHEN 3 THEN 1 WHEN 4 THEN 2 END < t.oner_reason_1 THEN CASE t.oner_line_2 WHEN 1 THEN 0 WHEN 2 THEN 3 WHEN 3 THEN 1 WHEN 4 THEN 2 END ELSE 0 END, 0) AS oner_reason_2
+FROM (
+SELECT
+  t.*,
+  GREATEST(CASE t.oner_line_1 WHEN 1 THEN 0 WHEN 2 THEN 4 WHEN 3 THEN 6 WHEN 4 THEN 7 WHEN 5 THEN 5 END, CASE t.oner_line_2 WHEN 1 THEN 0 WHEN 2 THEN 3 WHEN 3 THEN 1 WHEN 4 THEN 2 END, 0) AS oner_reason_1
+FROM (
+SELECT
+  t.*,
+  CASE
+    WHEN t."amount" IS NULL OR t."amount" = CAST('NaN' AS FLOAT) THEN 5
+    WHEN t."amount" <= CAST('18' AS DOUBLE) THEN 1
+    WHEN t."amount" <= CAST('510' AS DOUBLE) THEN 2
+    WHEN t."amount" <= CAST('13700' AS DOUBLE) THEN 3
+    ELSE 4
+  END AS oner_line_1,
+  CASE
+    WHEN t."active" IS NULL THEN 3
+    WHEN t."active" = FALSE THEN 1
+    WHEN t."active" = TRUE THEN 2
+    ELSE 4
+  END AS oner_line_2
+FROM shop.customers AS t
+) AS t
+) AS t
+) AS t
+ORDER BY CASE WHEN CASE WHEN CAST(t."PRICE" AS DOUBLE) IS NULL OR CAST(t."PRICE" AS DOUBLE) = CAST('NaN' AS FLOAT) THEN NULL ELSE (1 / (1 + POWER(CAST('2' AS DOUBLE), CAST(-165 + (CASE t.oner_line_1 WHEN 1 THEN 0 WHEN 2 THEN 94 WHEN 3 THEN 142 WHEN 4 THEN 174 WHEN 5 THEN 97 END + CASE t.oner_line_2 WHEN 1 THEN 0 WHEN 2 THEN 75 WHEN 3 THEN 50 WHEN 4 THEN 51 END) AS DOUBLE) / CAST('-20' AS DOUBLE)))) * CAST(t."PRICE" AS DOUBLE) END IS NULL THEN 1 ELSE 0 END, -CASE WHEN CAST(t."PRICE" AS DOUBLE) IS NULL OR CAST(t."PRICE" AS DOUBLE) = CAST('NaN' AS FLOAT) THEN NULL ELSE (1 / (1 + POWER(CAST('2' AS DOUBLE), CAST(-165 + (CASE t.oner_line_1 WHEN 1 THEN 0 WHEN 2 THEN 94 WHEN 3 THEN 142 WHEN 4 THEN 174 WHEN 5 THEN 97 END + CASE t.oner_line_2 WHEN 1 THEN 0 WHEN 2 THEN 75 WHEN 3 THEN 50 WHEN 4 THEN 51 END) AS DOUBLE) / CAST('-20' AS DOUBLE)))) * CAST(t."PRICE" AS DOUBLE) END, CASE WHEN t."VISITS" IS NULL THEN 1 ELSE 0 END, t."VISITS"
+LIMIT 5;
+
+-- Its audit
+
+-- Audit: the rate of 'top' in 'y' from 'amount', 'active', by oner_sql.
+-- Training AUC 0.935 on 90 rows.
+-- One row per line and band of scores: its rows, share and rate now, beside those in training.
+-- row_count counts all rows; rate is over the labelled ones.
+WITH audit_rules AS (
+  -- Each line and each band of scores, and how it did in training.
+  SELECT * FROM (VALUES
+    (10, 'score <= -71', CAST('0.0434782608696' AS DOUBLE), 0, NULL, NULL, 46, CAST('0.511111111111' AS DOUBLE), CAST('0.0434782608696' AS DOUBLE)),
+    (11, 'score > -71', CAST('0.681818181818' AS DOUBLE), 0, NULL, NULL, 44, CAST('0.488888888889' AS DOUBLE), CAST('0.681818181818' AS DOUBLE)),
+    (1, 'amount <= 18', CAST('0' AS DOUBLE), 1, 'amount', 0, 28, CAST('0.311111111111' AS DOUBLE), CAST('0' AS DOUBLE)),
+    (2, '18 < amount <= 510', CAST('0.323529411765' AS DOUBLE), 1, 'amount', 94, 34, CAST('0.377777777778' AS DOUBLE), CAST('0.323529411765' AS DOUBLE)),
+    (3, '510 < amount <= 13700', CAST('0.722222222222' AS DOUBLE), 1, 'amount', 142, 18, CAST('0.2' AS DOUBLE), CAST('0.722222222222' AS DOUBLE)),
+    (4, 'amount > 13700', CAST('1' AS DOUBLE), 1, 'amount', 174, 7, CAST('0.0777777777778' AS DOUBLE), CAST('1' AS DOUBLE)),
+    (5, 'amount is missing', CAST('0.333333333333' AS DOUBLE), 1, 'amount', 97, 3, CAST('0.0333333333333' AS DOUBLE), CAST('0.333333333333' AS DOUBLE)),
+    (6, 'active = false', CAST('0.0512820512821' AS DOUBLE), 2, 'active', 0, 39, CAST('0.433333333333' AS DOUBLE), CAST('0.0512820512821' AS DOUBLE)),
+    (7, 'active = true', CAST('0.604166666667' AS DOUBLE), 2, 'active', 75, 48, CAST('0.533333333333' AS DOUBLE), CAST('0.604166666667' AS DOUBLE)),
+    (8, 'active is missing', CAST('0.333333333333' AS DOUBLE), 2, 'active', 50, 3, CAST('0.0333333333333' AS DOUBLE), CAST('0.333333333333' AS DOUBLE)),
+    (9, 'active is unseen', CAST('0.355555555556' AS DOUBLE), 2, 'active', 51, 0, CAST('0' AS DOUBLE), NULL)
+  ) AS v (rule_number, rule_condition, prediction, part, feature, points, training_rows, training_share, training_rate)
+),
+audit_lines AS (
+  -- The line that each row falls under now, in each column.
+  SELECT
+    CASE
+      WHEN t."amount" IS NULL OR t."amount" = CAST('NaN' AS FLOAT) THEN 5
+      WHEN t."amount" <= CAST('18' AS DOUBLE) THEN 1
+      WHEN t."amount" <= CAST('510' AS DOUBLE) THEN 2
+      WHEN t."amount" <= CAST('13700' AS DOUBLE) THEN 3
+      ELSE 4
+    END AS line_1,
+    CASE
+      WHEN t."active" IS NULL THEN 8
+      WHEN t."active" = FALSE THEN 6
+      WHEN t."active" = TRUE THEN 7
+      ELSE 9
+    END AS line_2,
+    COLLATE(CAST(t."y" AS VARCHAR), '') AS actual_class
+  FROM shop.customers AS t
+),
+audit_rows AS (
+  -- Each row with its total of points, and again with each of its lines.
+  SELECT k.part AS part, CASE k.part WHEN 0 THEN (CASE l.line_1 WHEN 1 THEN 0 WHEN 2 THEN 94 WHEN 3 THEN 142 WHEN 4 THEN 174 WHEN 5 THEN 97 END + CASE l.line_2 WHEN 6 THEN 0 WHEN 7 THEN 75 WHEN 8 THEN 50 WHEN 9 THEN 51 END) WHEN 1 THEN l.line_1 WHEN 2 THEN l.line_2 END AS part_key, l.*
+  FROM audit_lines AS l
+  CROSS JOIN (SELECT * FROM (VALUES
+    (0),
+    (1),
+    (2)
+  ) AS v (part)) AS k
+),
+audit_keys AS (
+  SELECT
+    part, part_key, actual_class,
+    COUNT(*) AS total_rows,
+    COUNT(*) AS total_weight
+  FROM audit_rows
+  GROUP BY part, part_key, actual_class
+),
+audit_counts AS (
+  SELECT CASE WHEN c.part = 0 THEN CASE
+      WHEN (-165 + c.part_key) <= -71 THEN 10
+      ELSE 11
+    END ELSE c.part_key END AS rule_number, c.*
+  FROM audit_keys AS c
+),
+audited AS (
+  -- The outer join keeps the rules that match no rows.
+  SELECT
+    r.rule_number AS rule_number,
+    SUM(CASE WHEN c.actual_class IS NOT NULL THEN c.total_rows ELSE 0 END) AS labelled,
+    CAST(1 AS DOUBLE) * SUM(CASE WHEN c.actual_class IS NOT NULL THEN c.total_weight ELSE 0 END) AS labelled_weight,
+    SUM(CASE WHEN c.actual_class = 'top' THEN c.total_rows ELSE 0 END) AS correct,
+    CAST(1 AS DOUBLE) * SUM(CASE WHEN c.actual_class = 'top' THEN c.total_weight ELSE 0 END) AS hits,
+    SUM(COALESCE(c.total_rows, 0)) AS row_count
+  FROM audit_rules AS r
+  LEFT JOIN audit_counts AS c ON c.rule_number = r.rule_number
+  GROUP BY r.rule_number
+)
+SELECT
+  r.rule_number AS rule_number,
+  r.rule_condition AS rule_condition,
+  r.feature AS feature,
+  r.points AS points,
+  r.prediction AS prediction,
+  a.row_count AS row_count,
+  CAST(1 AS DOUBLE) * 3 * a.row_count / NULLIF(SUM(a.row_count) OVER (), 0) AS row_share,
+  a.labelled AS labelled,
+  a.hits / NULLIF(a.labelled_weight, 0) AS rate,
+  r.training_rows AS training_rows,
+  r.training_share AS training_share,
+  r.training_rate AS training_rate
+FROM audited AS a
+JOIN audit_rules AS r ON r.rule_number = a.rule_number
+ORDER BY r.rule_number;
+
 -- An audit
 
 SELECT *
