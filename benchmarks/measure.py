@@ -43,6 +43,8 @@ def scan_sql(path, source, quote=""):
         name = f"{quote}{name}{quote}"
         if kind.startswith(("DATE", "TIME")):
             return f"epoch({name})"  # which file statistics cannot answer, as they can MAX
+        if kind == "BOOLEAN":
+            return f"CAST({name} AS INTEGER)"
         return f"LENGTH({name})" if kind == "VARCHAR" else name
 
     columns = duckdb.sql(f"DESCRIBE FROM '{path}'").fetchall()

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 import oner_sql
 from tests.library.test_display import MARKUP, Page
+from tests.support import loans
 from tests.support.shops import MODELS, shop
 
 SHOP = pa.table(shop(1500))
@@ -140,3 +141,12 @@ def test_estimates_are_marked_wherever_they_show(tmp_path):
         assert "~ marks an estimate" in shown
         for each in model.ranking:
             assert (f"~{each.accuracy:.1%}" in shown) == each.estimated
+
+
+@pytest.mark.parametrize("target", ["bad", "loss"])
+def test_a_scorecard_is_drawn_with_a_bar_for_each_lines_points(target, tmp_path):
+    card = oner_sql.fit(pa.table(loans.loans(400)), target, scorecard=True, features=loans.FEATURES)
+    ax = card.plot(axes())
+    assert [bar.get_width() for bar in ax.patches] == [line.points for line in card.rules]
+    assert set(card.features) <= {label.get_text() for label in ax.get_yticklabels()}
+    assert all(f">{name}<" in report_of(card, tmp_path) for name in card.features)

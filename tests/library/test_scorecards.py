@@ -319,3 +319,17 @@ def test_the_command_and_the_estimators_give_the_librarys_card(command, tmp_path
     assert classifier.predict_proba(x)[:, 1] == pytest.approx(expected.predict(rows))
     regressor = oner_sql.OneRRegressor(scorecard=True).fit(x, frame(1000)["loss"])
     assert regressor.model_.rules == fit(frame(1000), "loss", features=loans.FEATURES).rules
+
+
+def test_a_code_that_a_column_never_holds_has_no_line_and_is_neutral():
+    model = fit(frame(), features=COLUMNS, special={"*": [-1]})
+    assert [line.condition for line in model.rules if " = -1" in line.condition] == ["debt = -1"]
+    coded, unknown = model.predict(pd.concat([frame().head(1)] * 2).assign(age=[-1, None]))
+    assert coded == unknown
+
+
+def test_columns_that_are_each_within_chance_can_bear_out_a_claim_together():
+    model = fit(frame(600), features=loans.FEATURES, weight="w")
+    assert not any(entry.beyond_chance for entry in model.ranking)
+    assert model.beats_baseline
+    assert model.evaluate(frame()).auc > 0.7

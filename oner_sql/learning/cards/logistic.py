@@ -24,7 +24,7 @@ _SHARES_BY_STEP = (0.6, 1.0, 1.0)
 _RIDGE = 1.0
 # The method has settled once a step gains less than so many nats, or this share of the loss.
 _SETTLED_NATS = 0.05
-_SETTLED_SHARE = 1e-5
+_SETTLED_SHARE = 1e-4
 # A step that could take a row's log odds past this is halved untried, as EXP could overflow.
 _LARGEST_LOGIT = 300
 # A quadratic can tell what a column is worth only if it moves no row's log odds further than this.
@@ -85,7 +85,7 @@ class _Descent:
                 return proposed
             while np.abs(proposed) @ self.listed.reach > _LARGEST_LOGIT:
                 proposed = (proposed + current.coefficients) / 2
-            reached = _point(self.listed, proposed, is_choosing=step < len(_SHARES_BY_STEP))
+            reached = _point(self.listed, proposed, self._has_room(step, _in_use(proposed)))
             if reached.loss > current.loss + allowed_rise + settled:
                 proposed = (proposed + current.coefficients) / 2
                 continue
@@ -98,8 +98,8 @@ class _Descent:
             )
             change = proposed - current.coefficients
             has_same_columns = _in_use(proposed) == current.columns
-            had_room = step + 1 >= len(_SHARES_BY_STEP) or len(current.columns) < self._most(step)
-            if has_same_columns and had_room and change @ quadratic.hessian @ change / 2 < settled:
+            is_chosen = step + 1 >= len(_SHARES_BY_STEP) or self._has_room(step, current.columns)
+            if has_same_columns and is_chosen and change @ quadratic.hessian @ change / 2 < settled:
                 return proposed
             step += 1
         return current.coefficients
@@ -108,6 +108,9 @@ class _Descent:
         """Return how many columns may be in after a step that chooses."""
         return math.ceil(_SHARES_BY_STEP[step] * self.max_features)
 
+    def _has_room(self, step: int, columns: Sequence[int]) -> bool:
+        return step < len(_SHARES_BY_STEP) and len(columns) < self._most(step)
+
     def _columns_for(self, point: _Point, step: int) -> list[int]:
         """Return the columns for the next step. One that leaves keeps its place until then."""
         listed, least = self.listed, least_gain(self.loss_with_no_columns)
@@ -115,7 +118,7 @@ class _Descent:
         quadratic = point.quadratic.less(np.where(is_weak, listed.flattery, listed.memorised))
         doubtful = [column for column in point.columns if is_weak[column]]
         kept = selection.needed(quadratic, point.columns, doubtful, least)
-        if step >= len(_SHARES_BY_STEP):
+        if not self._has_room(step, point.columns):
             return kept
         room = self._most(step) - len(point.columns)
         return kept + selection.additions(quadratic, kept, room, least)

@@ -5,7 +5,8 @@ from itertools import pairwise
 import numpy as np
 
 from oner_sql.schema.columns import Column
-from oner_sql.splitting.histogram import sum_runs
+from oner_sql.schema.ordinals import Array
+from oner_sql.splitting.histogram import Histogram, sum_runs
 from oner_sql.splitting.runs import RunSearch
 from oner_sql.splitting.splitters.standalone import BinSplitter
 
@@ -18,6 +19,10 @@ class LineSplitter(BinSplitter):
 
     Bins are cheap, so noise alone would make their points zigzag.
     """
+
+    def _which_specials_are_rules(self, histogram: Histogram) -> Array:
+        """Give no line to a code that the column never holds. It scores as a new value does."""
+        return histogram.special_sums.rows > 0
 
     def _best_starts(self, search: RunSearch, column: Column) -> list[int]:
         starts = super()._best_starts(search, column)
