@@ -3,7 +3,7 @@
 import pytest
 
 import oner_sql
-from tests.library.test_passing_through import read_back
+from tests.integration.test_passing_through import read_back
 
 QUERIES = {
     "duckdb": "'a\\xFF'::BLOB AS b, 'inf'::DOUBLE AS f, '{\"k\": true}'::JSON AS j, "
