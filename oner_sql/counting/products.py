@@ -99,17 +99,18 @@ class ProductCounter:
         if held_out is not None:
             ordinal = list(counter.folds.positions)[held_out]
             fold = writer.ordinal_literal(ordinal, counter.folds.kind)
-        steps, rate = ByClass(1.0, 1.0), 0.0
+        # How many of the table's rows each sampled one stands for.
+        one_in, rate = ByClass(1.0, 1.0), 0.0
         if bucket is not None:
             limits = _bucket_limits(totals, positive)
             sample = Sample(bucket, limits)
-            steps = ByClass(*(_SCHEME.buckets / limit for limit in limits))
+            one_in = ByClass(*(_SCHEME.buckets / limit for limit in limits))
         if positive is not None:
             rate = float(totals.weight_by_class[positive] / totals.weight)
-        # The rarer class holds most of the information, so its step counts the most.
-        rows_per_sampled = steps.positive * (1 - rate) + steps.others * rate
-        factors = ByClass(*(step / rows_per_sampled / observation for step in steps))
-        regressed = RegressedRows(counter.rows, label, factors, fold, sample)
+        # The rarer class holds most of the information, so its sampling counts the most.
+        rows_per_sampled = one_in.positive * (1 - rate) + one_in.others * rate
+        scaling = ByClass(*(each / rows_per_sampled / observation for each in one_in))
+        regressed = RegressedRows(counter.rows, label, scaling, fold, sample)
         return cls(counter, regressed, share=1 / rows_per_sampled)
 
     def add(self, lines: Partition, values: Array) -> None:

@@ -3,11 +3,10 @@
 An option counts as given if it is not at its default. docs/options.md has the same table.
 """
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection
 
 from msgspec import Struct
 
-from oner_sql.counting.node_counts import NodeCounts
 from oner_sql.counting.roles import ColumnSetup
 from oner_sql.errors import InputError, quoted
 from oner_sql.predictions import PREDICTORS
@@ -191,27 +190,6 @@ def check_columns(options: Options, setup: ColumnSetup) -> None:
             f"a part, so {quoted(options.time_zone)} would change nothing; drop it, or give "
             "--date-parts and a column that has a zone"
         )
-
-
-def check_has_order(options: Options, setup: ColumnSetup, root: NodeCounts) -> None:
-    """Refuse `monotonic` for levels that have no order, which only their values can show."""
-    constraints, is_ordered = setup.constraints, setup.treatment.is_ordered
-    is_for_all = not isinstance(options.monotonic, Mapping)
-    if not options.monotonic or (is_for_all and any(map(is_ordered, constraints.monotonic))):
-        return
-    levels = [column for column in constraints.monotonic if not is_ordered(column)]
-    root.fetch(levels)
-    unordered = [
-        column
-        for column in levels
-        if column not in root.by_column
-        or constraints.level_order(root.at((column, 0)).histogram()) is None
-    ]
-    advice = "levels have no order unless --ordered gives them one, so drop it or add that"
-    if is_for_all and unordered == levels:
-        raise _refusal("monotonic", "these features", advice)
-    if not is_for_all and unordered:
-        raise _refusal("monotonic", quoted(unordered[0].name), advice)
 
 
 def may_cut_target(setup: ColumnSetup) -> bool:

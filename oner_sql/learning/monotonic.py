@@ -111,11 +111,11 @@ def range_below(splitter: Splitter, split: Candidate, group: int) -> tuple[float
     if splitter.prediction_range is None:
         return None
     column, side = split.column, group - split.specials
-    is_cut = split.grouping.is_ordered and len(split.ordinary_groups) == 2
+    is_cut = len(split.groups_in_order) == 2
     if column not in splitter.constraints.monotonic or not is_cut or side not in (0, 1):
         return splitter.prediction_range
     criterion = splitter.criterion.likelihood
-    predictions, _ = criterion.trend(criterion.statistics(split.ordinary_groups))
+    predictions, _ = criterion.trend(criterion.statistics(split.groups_in_order))
     boundary = float(np.mean(predictions))
     least, most = splitter.prediction_range
     is_lower_side = (side == 0) == splitter.constraints.monotonic[column]

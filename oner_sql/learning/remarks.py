@@ -7,6 +7,7 @@ from typing import NamedTuple
 from oner_sql.counting import identifiers
 from oner_sql.display.formats import percent
 from oner_sql.errors import quoted
+from oner_sql.learning import level_orders
 from oner_sql.learning.best_splits import Choice
 from oner_sql.learning.key_effects import NOTABLE_EFFECT
 from oner_sql.learning.training import TrainingSet
@@ -42,6 +43,7 @@ def on_the_data(training: TrainingSet) -> list[str]:
     return [
         *training.source.notes,
         *_lookalikes(training),
+        *level_orders.notes(training.options, training.setup, training.root),
         *_whole_weights(training),
         *_shared_keys(training),
         *_dominant_row(training),

@@ -14,7 +14,7 @@ from oner_sql.counting.roles import ColumnSetup, Roles, why_unsupported
 from oner_sql.counting.target_rows import TargetRows, read_rate_or_mean, read_target
 from oner_sql.engines.base import Engine
 from oner_sql.errors import InputError, invalid_counts, quoted
-from oner_sql.learning import applicability, key_effects, screening
+from oner_sql.learning import applicability, key_effects, level_orders, screening
 from oner_sql.learning.key_effects import KeyEffects
 from oner_sql.learning.repeats import Repeats
 from oner_sql.metrics.sums import Sums
@@ -231,7 +231,7 @@ def count_features(
     is_screened = screening.applies(root)
     if not is_screened:
         root.fetch(roles.features)
-    applicability.check_has_order(options, setup, root)
+    level_orders.check(options, setup, root)
     if plan is not None:
         plan.check_filled(counter.totals[0], roles)
     return TrainingSet(

@@ -1,4 +1,4 @@
-"""A card of means has a score for nearly every row, so its evaluation is told in bands of them."""
+"""A card of means has hundreds of scores, so its evaluation is told in bands of them."""
 
 import numpy as np
 

@@ -40,7 +40,8 @@ class ColumnsAudit(Audit):
     """Each column's drift, line by line, and for a scorecard that of its scores.
 
     Its `rules` are the lines, and then the fallbacks. Its `psi` and `drop` are those of the scores
-    or, for bins, the largest of any column. Its `unseen` and `shift` are always the largest.
+    or, for bins, the largest of any column. Its `unseen` and `shift` are always the largest. For
+    bins, any other figure is that of the column with the largest PSI.
     """
 
     columns: Mapping[str, Audit]

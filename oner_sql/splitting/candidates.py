@@ -12,7 +12,7 @@ from oner_sql.schema.columns import Column, Value
 from oner_sql.schema.ordinals import Array
 from oner_sql.splitting.criteria import Criterion
 from oner_sql.splitting.criteria.likelihood import order_by
-from oner_sql.splitting.groupings import MISSING, Grouping
+from oner_sql.splitting.groupings import MISSING, Grouping, LevelGrouping
 
 # A split with more sums than this is too slow to test as it stands.
 _MOST_SUMS_TESTED = 100_000
@@ -50,6 +50,14 @@ class Candidate(Struct, frozen=True, eq=False):
     def ordinary_groups(self) -> Sums:
         """The sums of the intervals, or of the sets of levels."""
         return self.groups[self.specials : MISSING]
+
+    @property
+    def groups_in_order(self) -> Sums:
+        """The sums of the intervals, or of the runs of levels that have an order."""
+        grouping, groups = self.grouping, self.ordinary_groups
+        if not isinstance(grouping, LevelGrouping):
+            return groups
+        return groups[: len(groups) - grouping.stray_sets if grouping.is_ordered else 0]
 
     @property
     def cut_values(self) -> list[Value]:

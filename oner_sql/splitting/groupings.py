@@ -108,6 +108,8 @@ class LevelGrouping(_BaseGrouping):
     sets: Array
     # For each cell, its place in the levels' order, if they have one. The sets then follow it.
     places: Array | None = None
+    # How many of the last sets have only levels that are outside that order.
+    stray_sets: int = 0
 
     @classmethod
     def each_alone(cls, histogram: Histogram) -> Self:
@@ -141,7 +143,8 @@ class LevelGrouping(_BaseGrouping):
         by_place = self.sets[np.argsort(places, kind="stable")].tolist()
         numbers = {old: new for new, old in enumerate(dict.fromkeys(s for s in by_place if s >= 0))}
         sets = np.array([numbers.get(old, UNSEEN) for old in self.sets.tolist()], dtype=np.intp)
-        return replace(self, sets=sets, places=places)
+        stray_sets = len(numbers) - 1 - int(sets[list(order)].max(initial=UNSEEN))
+        return replace(self, sets=sets, places=places, stray_sets=stray_sets)
 
     @property
     def is_ordered(self) -> bool:

@@ -32,6 +32,7 @@ _BANDS = [
 ]
 _AMOUNT = re.compile(rf"(?P<amount>{_NUMBER}){_UNIT}")
 _PERIOD = re.compile(r"(?:19|20)\d\d(?:[-/](?:0[1-9]|1[0-2])|[- ]?[qw]\d\d?)")
+_MULTIPLE = re.compile(r"\d[km]\b")
 _DIGITS = re.compile(r"(\d+)")
 
 
@@ -68,6 +69,8 @@ def scale_order(levels: Sequence[str]) -> list[int] | None:
     if len(spelled) < _LEAST_STEPS:
         return None
     if all(map(_PERIOD.fullmatch, spelled.values())):
+        if len({_DIGITS.sub("", text) for text in spelled.values()}) > 1:  # months and quarters
+            return None
         positions = list(spelled)
         return [positions[at] for at in natural_order(list(spelled.values()))]
     steps = {}
@@ -87,10 +90,10 @@ def _step(text: str) -> _Step | None:
         if match := pattern.fullmatch(text):
             ends = match.groupdict()
             low, high = _amount(ends.get("low"), -math.inf), _amount(ends.get("high"), math.inf)
-            return _Step(low, high, _unit(ends.get("unit"))) if low <= high else None
+            return _Step(low, high, _unit(ends.get("unit"), text)) if low <= high else None
     if match := _AMOUNT.fullmatch(text):
         amount = _amount(match["amount"], 0)
-        return _Step(amount, amount, _unit(match["unit"]), is_bare=not match["unit"])
+        return _Step(amount, amount, _unit(match["unit"], text), is_bare=not match["unit"])
     return None
 
 
@@ -102,6 +105,8 @@ def _amount(text: str | None, otherwise: float) -> float:
     return float(number) * _MULTIPLES[digits[len(number) :]]
 
 
-def _unit(word: str | None) -> str:
-    """Return a unit in the singular."""
-    return (word or "").removesuffix(" old").removesuffix("s")
+def _unit(word: str | None, text: str) -> str:
+    """Return a unit in the singular. A bare multiple counts as one, as 500m may be metres."""
+    if word is None:
+        return "multiple" if _MULTIPLE.search(text) else ""
+    return word.removesuffix(" old").removesuffix("s")

@@ -119,7 +119,7 @@ class CardSteps(AuditSteps):
 
     def _drop_steps(self) -> Expression:
         writer, predictor = self.writer, self.predictor
-        level = prediction_of(writer, self.card.scores.scale, verbatim("rule_number"))
+        level = prediction_of(writer, self.card.scores.scale, verbatim("total_points"))
         measure = predictor.measure
         reached = auditing.AGGREGATES[measure.combine](this=verbatim("measure_term"))
         kind, watched = predictor.target.kind, predictor.watched_class

@@ -42,7 +42,7 @@ class RegressedRows(NamedTuple):
     # The label of the positive class, or None for a mean.
     positive: Expression | None
     # What each row's weight is multiplied by.
-    factors: ByClass
+    scaling: ByClass
     # The fold that is left out, if any is.
     held_out: Expression | None
     sample: Sample | None
@@ -71,7 +71,7 @@ def patterns(writer: Writer, regressed: RegressedRows, codes: Mapping[int, Expre
         filters.append(exp.LT(this=verbatim(f"r.oner_x{len(inputs)}"), expression=limit))
         inputs.append(regressed.sample.bucket)
 
-    weight = Term(writer, writer.as_double(by_class(*map(writer.double, regressed.factors))))
+    weight = Term(writer, writer.as_double(by_class(*map(writer.double, regressed.scaling))))
     if rows.weight is not None:
         weight *= Term(writer, verbatim("r.oner_weight"))
     if rows.count is not None:

@@ -48,6 +48,8 @@ def test_a_scale_is_ordered_unasked(levels):
         ["01234", "02134", "03100", "04400"],
         ["A1", "A2", "A10", "A11"],
         ["6 months", "9 months", "2 years", "3 years"],
+        ["500m", "1km", "2km", "5km"],
+        ["2018-01", "2018Q2", "2018-07", "2018Q4"],
         ["100-900", "200-800", "300-700", "400-600"],
     ],
     ids=lambda levels: levels[0],
@@ -69,9 +71,31 @@ def test_an_order_may_be_natural_listed_or_the_frames_own():
     assert len(sets_of(rows.astype({"x": "category"}))) == 2
 
 
-def test_a_level_outside_the_order_goes_to_the_end_that_suits_it():
-    rows = table(["0-9", "10-19", "20+", "unknown"], rates=(0.8, 0.4, 0.1, 0.8))
-    assert sets_of(rows) == [["unknown", "0-9"], ["10-19"], ["20+"]]
+@pytest.mark.parametrize(
+    ("unknown", "sets"),
+    [
+        (0.8, [["0-9", "unknown"], ["10-19"], ["20+"]]),
+        (0.4, [["0-9"], ["10-19", "unknown"], ["20+"]]),
+        (0.6, [["0-9"], ["10-19"], ["20+"], ["unknown"]]),
+        (0.95, [["0-9"], ["10-19"], ["20+"], ["unknown"]]),
+    ],
+)
+def test_a_level_outside_the_order_is_outside_the_trend(unknown, sets):
+    rows = table(["0-9", "10-19", "20+", "unknown"], rates=(0.8, 0.4, 0.1, unknown))
+    assert sets_of(rows) == sets_of(rows, monotonic=True) == sets
+    card = oner_sql.fit(rows, scorecard=True, monotonic=True, cuts={"x": sets})
+    assert len(card.rules) == len(sets)
+
+
+def test_levels_outside_the_order_may_differ_and_take_the_last_rule():
+    levels = ["0-9", "10-19", "20+", "none", "unknown"]
+    rows = table(levels, rates=(0.4, 0.5, 0.5, 0, 1))
+    assert sets_of(rows, max_rules=3) == [levels[:3], ["none"], ["unknown"]]
+
+
+def test_levels_that_a_given_order_lacks_are_named():
+    model = oner_sql.fit(table(SIZES), ordered={"x": ["small", "medium", "Large", "vast"]})
+    assert "ordered gives no place to 'large' in x" in str(model)
 
 
 @pytest.mark.parametrize(
@@ -108,6 +132,7 @@ def test_monotonic_holds_along_ordered_levels(options):
     [
         ({"ordered": ["nope"]}, "no column"),
         ({"ordered": ["y"]}, "for features"),
+        ({"ordered": {"x": ["Small", "Large"]}}, "fewer than two of the levels"),
         ({"ordered": True}, "must list columns"),
         ({"ordered": {"x": ["small", "small"]}}, "twice"),
         ({"monotonic": {"x": "up"}}, "unless --ordered"),

@@ -28,10 +28,11 @@ class ColumnEvidence(NamedTuple):
     bins: LearnedTree
     # By segment.
     values: Array
-    # About how many parameters the values took from the training rows, and so flatter them by.
-    flattery: float
+    # The nats by which the values seem better on the training rows than they are on new ones. By
+    # Akaike's argument, that is the number of parameters which they took from those rows.
+    optimism: float
     # The part of that which comes from sorting many levels, beyond what as many cuts would take.
-    memorised: float
+    level_optimism: float
 
 
 def evidence_of(bins: LearnedTree, split: Candidate, is_monotonic: bool) -> ColumnEvidence | None:
@@ -48,9 +49,9 @@ def evidence_of(bins: LearnedTree, split: Candidate, is_monotonic: bool) -> Colu
     values[filled] = _log_odds_ratios(gaps, predictor.overall) if predictor.has_classes else gaps
     if is_monotonic:
         _fill_empty_intervals(values, weights, predictor)
-    flattery = _flattery(split)
-    memorised = max(flattery - _PARAMETERS_PER_CUT * (len(filled) - 1), 0)
-    return ColumnEvidence(bins, values, flattery, memorised)
+    optimism = _optimism(split)
+    level_optimism = max(optimism - _PARAMETERS_PER_CUT * (len(filled) - 1), 0)
+    return ColumnEvidence(bins, values, optimism, level_optimism)
 
 
 def _in_order_of(averages: Array, gaps: Array, weights: Array) -> Array:
@@ -81,7 +82,7 @@ def _fill_empty_intervals(values: Array, weights: Array, predictor: Predictor) -
         values[intervals] = np.interp(intervals, filled, values[filled])
 
 
-def _flattery(split: Candidate) -> float:
+def _optimism(split: Candidate) -> float:
     """Return the parameters of a column's bins, with the search for them counted in."""
     ordinary = int(np.count_nonzero(split.ordinary_groups.rows))
     set_apart = int(np.count_nonzero(split.groups.rows)) - max(ordinary, 1)

@@ -64,7 +64,9 @@ def _point(listed: Shortlist, coefficients: Array, is_choosing: bool) -> _Point:
     pull, hessian = np.zeros(size), np.zeros((size, size))
     pull[used] = sums.residuals + sums.hessian @ coefficients[used]
     hessian[np.ix_(used, used)] = sums.hessian
-    penalty = _RIDGE * coefficients[1:] @ coefficients[1:] / 2 + listed.memorised @ coefficients
+    penalty = (
+        _RIDGE * coefficients[1:] @ coefficients[1:] / 2 + listed.level_optimism @ coefficients
+    )
     return _Point(coefficients, sums.loss + float(penalty), Quadratic(pull, hessian, _RIDGE))
 
 
@@ -76,33 +78,45 @@ class _Descent:
     max_features: int
     loss_with_no_columns: float
 
-    def from_start(self, current: _Point, rate: float) -> Array:
-        settled = max(_SETTLED_NATS, _SETTLED_SHARE * self.loss_with_no_columns)
-        proposed = _first_guess(current.quadratic, self._columns_for(current, step=0), rate)
-        allowed_rise, step = 0.0, 1
-        for _ in range(MOST_STEPS):
+    def from_start(self, start: _Point, rate: float) -> Array:
+        current, allowed_rise, step = start, 0.0, 1
+        proposed = _first_guess(start.quadratic, self._columns_for(start, step=0), rate)
+        for _ in range(MOST_STEPS):  # a step that is halved takes a statement too
             if not _in_use(proposed):
                 return proposed
-            while np.abs(proposed) @ self.listed.reach > _LARGEST_LOGIT:
+            while np.abs(proposed) @ self.listed.largest_values > _LARGEST_LOGIT:
                 proposed = (proposed + current.coefficients) / 2
             reached = _point(self.listed, proposed, self._has_room(step, _in_use(proposed)))
-            if reached.loss > current.loss + allowed_rise + settled:
+            if reached.loss > current.loss + allowed_rise + self._negligible:
                 proposed = (proposed + current.coefficients) / 2
                 continue
             current = reached
-            quadratic = current.quadratic.less(self.listed.memorised)
-            proposed = quadratic.best_in_order(self._columns_for(current, step))
-            # Letting a column go raises the loss a little, and rightly so.
-            allowed_rise = 2 * max(
-                quadratic.gain(current.coefficients) - quadratic.gain(proposed), 0
-            )
-            change = proposed - current.coefficients
-            has_same_columns = _in_use(proposed) == current.columns
-            is_chosen = step + 1 >= len(_SHARES_BY_STEP) or self._has_room(step, current.columns)
-            if has_same_columns and is_chosen and change @ quadratic.hessian @ change / 2 < settled:
+            proposed, allowed_rise = self._newtons_step(current, step)
+            if self._has_settled(current, proposed, step):
                 return proposed
             step += 1
         return current.coefficients
+
+    @property
+    def _negligible(self) -> float:
+        return max(_SETTLED_NATS, _SETTLED_SHARE * self.loss_with_no_columns)
+
+    def _newtons_step(self, current: _Point, step: int) -> tuple[Array, float]:
+        """Return the next coefficients, and how far letting columns go may raise the loss."""
+        quadratic = current.quadratic.less(self.listed.level_optimism)
+        proposed = quadratic.best_in_order(self._columns_for(current, step))
+        foreseen_rise = quadratic.gain(current.coefficients) - quadratic.gain(proposed)
+        return proposed, 2 * max(foreseen_rise, 0)
+
+    def _has_settled(self, current: _Point, proposed: Array, step: int) -> bool:
+        """Return whether the columns are final, and the proposed step gains next to nothing."""
+        if _in_use(proposed) != current.columns:
+            return False
+        may_choose_again = step + 1 < len(_SHARES_BY_STEP)
+        if may_choose_again and not self._has_room(step, current.columns):
+            return False  # only the limit kept more columns out
+        change = proposed - current.coefficients
+        return bool(change @ current.quadratic.hessian @ change / 2 < self._negligible)
 
     def _most(self, step: int) -> int:
         """Return how many columns may be in after a step that chooses."""
@@ -114,8 +128,10 @@ class _Descent:
     def _columns_for(self, point: _Point, step: int) -> list[int]:
         """Return the columns for the next step. One that leaves keeps its place until then."""
         listed, least = self.listed, least_gain(self.loss_with_no_columns)
-        is_weak = point.coefficients * listed.reach <= _TRUSTED_LOGIT
-        quadratic = point.quadratic.less(np.where(is_weak, listed.flattery, listed.memorised))
+        # A weak column must still gain once all its optimism is taken off. For a strong one the
+        # quadratic is too rough to say, so it stays, and pays only what the final fit charges.
+        is_weak = point.coefficients * listed.largest_values <= _TRUSTED_LOGIT
+        quadratic = point.quadratic.less(np.where(is_weak, listed.optimism, listed.level_optimism))
         doubtful = [column for column in point.columns if is_weak[column]]
         kept = selection.needed(quadratic, point.columns, doubtful, least)
         if not self._has_room(step, point.columns):
@@ -127,8 +143,10 @@ class _Descent:
 def _first_guess(at_no_columns: Quadratic, chosen: Sequence[int], rate: float) -> Array:
     """Return factors that take each column's evidence in full, less what it shares with others.
 
-    They are all 1 where the columns are independent within each class, which is then the answer.
-    Newton's own first step would overshoot far where a class is rare.
+    This is Fisher's linear discriminant: the gap between the classes' mean evidence, which is
+    about its variance within them, over the covariance within them. The factors are all 1 where
+    the columns are independent within each class, which is then the answer. Newton's own first
+    step would overshoot far where a class is rare.
     """
     intercept, hessian = math.log(rate / (1 - rate)), at_no_columns.hessian
     residuals = at_no_columns.pull - hessian[0] * intercept

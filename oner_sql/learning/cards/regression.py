@@ -56,8 +56,8 @@ def _least_squares(listed: Shortlist, max_features: int) -> tuple[Array, float]:
 
     def solved(variance: float) -> Array:
         quadratic = shortlist.of_least_squares(sums, variance)
-        chosen = selection.additions(quadratic.less(listed.flattery), [], max_features, least_gain)
-        return quadratic.less(listed.memorised).best_in_order(chosen)
+        chosen = selection.additions(quadratic.less(listed.optimism), [], max_features, least_gain)
+        return quadratic.less(listed.level_optimism).best_in_order(chosen)
 
     # A gain in nats depends on the variance that is left, which a first round finds.
     first = solved(shortlist.variance_left(sums, None))

@@ -25,8 +25,9 @@ class _Trial(NamedTuple):
 class Quadratic:
     """A quadratic says what any coefficients `b` gain, in nats: `pull @ b - b @ H @ b / 2`.
 
-    H is the Hessian with the ridge on its diagonal. Position 0 is the intercept, which is always in
-    the model, and columns are known by their positions from 1.
+    `pull` is the gain's gradient where all coefficients are 0, and H is the Hessian with the ridge
+    on its diagonal. Position 0 is the intercept, which is always in the model, and columns are
+    known by their positions from 1.
     """
 
     pull: Array

@@ -37,17 +37,21 @@ class Shortlist:
     columns: Sequence[int]
 
     @property
-    def flattery(self) -> Array:
-        """What each unit of a factor seems to gain only because these rows chose the bins."""
-        return np.array([0, *(each.flattery * self.counter.share for each in self._listed)])
+    def optimism(self) -> Array:
+        """What each unit of a factor seems to gain only because these rows chose the bins.
+
+        The values fit these rows' noise, so that gain grows in step with the factor. It is
+        therefore taken off the gradient.
+        """
+        return np.array([0, *(each.optimism * self.counter.share for each in self._listed)])
 
     @property
-    def memorised(self) -> Array:
+    def level_optimism(self) -> Array:
         """The part of that which the factors themselves allow for."""
-        return np.array([0, *(each.memorised * self.counter.share for each in self._listed)])
+        return np.array([0, *(each.level_optimism * self.counter.share for each in self._listed)])
 
     @property
-    def reach(self) -> Array:
+    def largest_values(self) -> Array:
         """The most that each unit of a factor can add to a row, or take from it."""
         return np.array([1, *(np.abs(each.values).max() for each in self._listed)])
 
@@ -66,7 +70,7 @@ def shortlist(
     for start in range(size, len(everyone), CHALLENGERS):
         pool = Shortlist(counter, candidates, kept + everyone[start : start + CHALLENGERS])
         sums = counter.sums(pool.columns, None)
-        quadratic = of_least_squares(sums, variance_left(sums, None)).less(pool.flattery)
+        quadratic = of_least_squares(sums, variance_left(sums, None)).less(pool.optimism)
         chosen = selection.additions(quadratic, [], size, least_gain=0)
         in_turn = dict.fromkeys([*(pool.columns[at - 1] for at in chosen), *pool.columns])
         kept = sorted(list(in_turn)[:size])

@@ -11,13 +11,13 @@ from oner_sql.metrics.sums import Sums
 from oner_sql.schema.columns import Column, Ordinal
 from oner_sql.schema.options import Options
 from oner_sql.schema.ordinals import Array
-from oner_sql.splitting import reasons, resolution
+from oner_sql.splitting import reasons, resolution, stray_levels
 from oner_sql.splitting.bounds import CutLimits
 from oner_sql.splitting.candidates import Candidate
 from oner_sql.splitting.constraints import Constraints
 from oner_sql.splitting.criteria import Criterion
 from oner_sql.splitting.groupings import MISSING, UNSEEN, Grouping, IntervalGrouping, LevelGrouping
-from oner_sql.splitting.histogram import Cells, Histogram, cells_below
+from oner_sql.splitting.histogram import Cells, Histogram, cells_below, sum_runs
 from oner_sql.splitting.methods import points
 from oner_sql.splitting.runs import GroupLimits, RunSearch
 
@@ -34,6 +34,8 @@ _LARGEST_SMALLER_SPLIT = 11
 # column's values, and this share of the loss besides.
 _NATS_FOR_A_SMALL_GROUP = 6
 _LOSS_FOR_A_SMALL_GROUP = 0.0002
+# Ordered levels are also cut into up to so many runs fewer, to leave rules for other levels.
+_RULES_KEPT_FOR_STRAYS = 2
 # A prediction that is on the end of its range must pass in spite of this share of rounding.
 _PREDICTION_ROUNDING = 1e-13
 
@@ -251,17 +253,9 @@ class Splitter:
         is_monotonic = is_ordered and histogram.column in self.constraints.monotonic
         # Of groups with equal gains, the largest takes them.
         for group in np.lexsort((-ordinary.rows, -gains)).tolist():
-            if not is_monotonic or self._keeps_trend(statistics, group, missing):
+            if not is_monotonic or stray_levels.keeps_trend(criterion, statistics, group, missing):
                 return int(group)
         return None
-
-    def _keeps_trend(self, statistics: Array, group: int, added: Array) -> bool:
-        """Return whether predictions still rise and fall alike once a group is added to."""
-        joined = statistics.copy()
-        joined[group] += added
-        before, _ = self.criterion.likelihood.trend(statistics)
-        after, _ = self.criterion.likelihood.trend(joined)
-        return np.array_equal(np.sign(np.diff(before)), np.sign(np.diff(after)))
 
     def _best_grouping(self, histogram: Histogram, most: int) -> Grouping:
         """Return the best grouping of the cells into at most so many groups."""
@@ -271,7 +265,17 @@ class Splitter:
         order = self.constraints.level_order(histogram)
         if order is None:
             return self._best_level_sets(histogram, limits)
-        return self._best_runs_of_levels(histogram, order, limits)
+        best = self._runs_of_levels(histogram, order, limits, most)
+        strays = min(len(histogram.low) - len(order), _RULES_KEPT_FOR_STRAYS, most - 1)
+        if strays < 1 or best.set_count < most:
+            return best
+        # Levels outside the order may have a better use for the last rules.
+        others = (
+            self._runs_of_levels(histogram, order, limits, most - kept)
+            for kept in range(1, strays + 1)
+        )
+        found = [best, *(each for each in others if each.set_count >= self.fewest_groups)]
+        return max(found, key=lambda each: self.assess(histogram, each).gain)
 
     def _group_limits(self, histogram: Histogram, most: int) -> GroupLimits:
         criterion, scale = self.criterion, self.criterion.scale
@@ -307,33 +311,38 @@ class Splitter:
             return IntervalGrouping([cut_before[start] for start in starts])
         return IntervalGrouping(points.cuts_before(cells, self._best_starts(search, column)))
 
-    def _best_runs_of_levels(
-        self, histogram: Histogram, order: list[int], limits: GroupLimits
+    def _runs_of_levels(
+        self, histogram: Histogram, order: list[int], limits: GroupLimits, most_runs: int
     ) -> LevelGrouping:
-        """Return the best runs of neighbours. Levels outside the order go to its better end."""
-        others = sorted(set(range(len(histogram.low))) - set(order))
-        found = []
-        for cells in [order + others, others + order] if others else [order]:
-            filled = np.array(cells, dtype=np.intp)[histogram.rows[cells] > 0]
-            # A level of no weight cannot begin a run.
-            heavy = np.flatnonzero(histogram.cells.weight[filled])
-            statistics = self.criterion.statistics(histogram.cells[filled[heavy]])
-            search = RunSearch(self.criterion, statistics, histogram.rows[filled[heavy]], limits)
-            can_split = len(heavy) > 1 and limits.most > 1
-            starts = self._best_starts(search, histogram.column) if can_split else []
-            sets = np.full(len(cells), UNSEEN)
-            sets[filled] = np.searchsorted(heavy[starts], np.arange(len(filled)), side="right")
-            found.append((self._merit(search, starts), LevelGrouping(sets).in_order(cells)))
-        return max(found, key=lambda each: each[0])[1]
+        """Return the best runs of neighbours, with any levels outside the order placed after."""
+        criterion, column, rows = self.criterion, histogram.column, histogram.rows
+        statistics = criterion.statistics(histogram.cells)
+        filled = np.array(order, dtype=np.intp)[rows[order] > 0]
+        heavy = np.flatnonzero(histogram.cells.weight[filled])  # no other level can begin a run
+        starts = []
+        if len(heavy) > 1 and most_runs > 1:
+            within = limits._replace(most=most_runs)
+            search = RunSearch(criterion, statistics[filled[heavy]], rows[filled[heavy]], within)
+            starts = heavy[self._best_starts(search, column)].tolist()
+        sets = np.full(len(rows), UNSEEN)
+        sets[filled] = np.searchsorted(starts, np.arange(len(filled)), side="right")
+
+        strays = np.flatnonzero((sets == UNSEEN) & (rows > 0))
+        if len(strays):
+            strays = strays[np.argsort(-rows[strays], kind="stable")]
+            runs = statistics[filled]
+            if len(filled):
+                runs = sum_runs(runs, np.array(starts, dtype=np.intp))
+            is_monotonic = column in self.constraints.monotonic
+            sets[strays] = stray_levels.sets_for(
+                statistics[strays], rows[strays], runs, criterion, limits, is_monotonic
+            )
+        return LevelGrouping(sets).in_order(order)
 
     def _best_starts(self, search: RunSearch, column: Column) -> list[int]:
         if column in self.constraints.monotonic:
             return self._best_among(search, column, np.arange(1, len(search.rows)))
         return self.criterion.interval_starts(search)
-
-    def _merit(self, search: RunSearch, starts: list[int]) -> tuple[bool, float]:
-        has_enough_groups = len(starts) + 1 >= self.fewest_groups
-        return has_enough_groups, search.net_gain(starts)
 
     def _best_among(self, search: RunSearch, column: Column, allowed: Array) -> list[int]:
         """Return the best of the allowed starts, under any constraint on the column's direction."""
@@ -344,7 +353,10 @@ class Splitter:
         directions = (True, False) if rises is None else (rises,)
         trend = self.criterion.likelihood.trend
         found = [search.best_monotonic_starts(allowed, trend, each) for each in directions]
-        return max(found, key=lambda starts: self._merit(search, starts))
+        return max(
+            found,
+            key=lambda starts: (len(starts) + 1 >= self.fewest_groups, search.net_gain(starts)),
+        )
 
 
 def _cuts_by_cell(cells: Cells, cuts: Sequence[Ordinal]) -> dict[int, Ordinal]:

@@ -51,14 +51,13 @@ class OneRSplitter(Splitter):
             return "max_rules"
         if self.min_rows is not None and candidate.ordinary_groups.rows.min() < self.min_rows:
             return "min_share"
-        must_be_monotonic = column in self.constraints.monotonic and candidate.grouping.is_ordered
-        if must_be_monotonic and not self._is_monotonic(candidate):
+        if column in self.constraints.monotonic and not self._is_monotonic(candidate):
             return "monotonic"
         return None
 
     def _is_monotonic(self, candidate: Candidate) -> bool:
         likelihood = self.criterion.likelihood
-        predictions, weights = likelihood.trend(likelihood.statistics(candidate.ordinary_groups))
+        predictions, weights = likelihood.trend(likelihood.statistics(candidate.groups_in_order))
         changes = np.diff(predictions[weights > 0])
         never_falls, never_rises = bool((changes >= 0).all()), bool((changes <= 0).all())
         rises = self.constraints.monotonic[candidate.column]
