@@ -6,10 +6,11 @@ from oner_sql.counting.node_counts import NodeCounts
 from oner_sql.counting.roles import ColumnSetup
 from oner_sql.display.formats import listed
 from oner_sql.errors import InputError, quoted
-from oner_sql.schema.columns import Column
+from oner_sql.schema.columns import Column, Kind
 from oner_sql.schema.options import Options
 
 _LEVELS_NAMED = 5
+_COLUMNS_NAMED = 10
 
 
 def check(options: Options, setup: ColumnSetup, root: NodeCounts) -> None:
@@ -25,10 +26,29 @@ def check(options: Options, setup: ColumnSetup, root: NodeCounts) -> None:
 
 
 def notes(options: Options, setup: ColumnSetup, root: NodeCounts) -> list[str]:
-    """Return a note for each column with levels that the user's order lacks."""
-    return [
+    """Return notes on levels that the user's order lacks, and on any order that was inferred."""
+    found = [
         f"The option ordered gives no place to {others} in {column.name}, so no order holds there."
         for column, _, others in _left_out_of_given_orders(options, setup, root)
+    ]
+    groups_levels = options.objective != "accuracy" or options.depth > 1 or options.max_rules
+    if groups_levels and (scales := _taken_for_scales(setup, root)):
+        found.append(
+            f"The levels of {listed(scales, _COLUMNS_NAMED)} are taken for a scale, so only "
+            "neighbours share a rule. If they are codes, name the column with --categorical."
+        )
+    return found
+
+
+def _taken_for_scales(setup: ColumnSetup, root: NodeCounts) -> list[str]:
+    constraints = setup.constraints
+    settled = {*constraints.level_orders, *constraints.level_sets}
+    return [
+        column.name
+        for column, (counts,) in root.by_column.items()
+        if column.kind is Kind.TEXT
+        and column not in settled
+        and constraints.level_order(counts.histogram()) is not None
     ]
 
 

@@ -108,7 +108,7 @@ def _figures(predictors: Sequence[Predictor]) -> list[TableColumn]:
         columns.append(figure_column("Weight", (amount(rule.weight) for rule in rules)))
     columns.append(ColumnSpec("Share", "share", percent).column(rules))
     columns.append(ColumnSpec(kind.audited_header, figure, write).column(rules))
-    if kind.has_holdout:
+    if all(each.has_holdout for each in predictors):
         held_out = [o.held_out for each in predictors for o in each.outcomes[: len(each.rules)]]
         columns.append(ColumnSpec("Holdout rows", "rows", whole).column(held_out))
         columns.append(ColumnSpec(f"Holdout {figure}", "holdout", write).column(rules))

@@ -81,8 +81,17 @@ def scale_order(levels: Sequence[str]) -> list[int] | None:
     order = sorted(steps, key=steps.__getitem__)
     has_one_unit = len({step.unit for step in steps.values()} - {""}) <= 1
     are_apart = all(steps[a].high <= steps[b].low for a, b in pairwise(order))
-    are_bare = all(step.is_bare for step in steps.values())
-    return order if has_one_unit and are_apart and not are_bare else None
+    are_codes = _are_codes([steps[position] for position in order])
+    return order if has_one_unit and are_apart and not are_codes else None
+
+
+def _are_codes(steps: Sequence[_Step]) -> bool:
+    """Return whether these are bare numbers alone, or among ranges with gaps: 11, 21, 31-33."""
+    if not any(step.is_bare for step in steps):
+        return False
+    is_open_ended = math.isinf(steps[0].low) or math.isinf(steps[-1].high)
+    has_gaps = any(b.low - a.high > 1 for a, b in pairwise(steps))
+    return all(step.is_bare for step in steps) or (has_gaps and not is_open_ended)
 
 
 def _step(text: str) -> _Step | None:

@@ -66,7 +66,7 @@ def _units(cases: CaseBuilder, scores: Scores, lookups: Lookups) -> list[Express
     named = {}
     for position, (lines, units) in enumerate(scores.columns, 1):
         points = laid_out(cases.writer, cases.by_segment(lines, [*map(number, units)]))
-        named[f"oner_points_{position}"] = Lookup(points, sorted(set(units)), {})
+        named[f"oner__points_{position}"] = Lookup(points, sorted(set(units)), {})
     return [found.key for found in lookups.add(named)]
 
 
@@ -83,7 +83,7 @@ def _units_and_reasons(
             "oner_rank": [*map(number, ranks[position])],
         }
         line = laid_out(writer, cases.segment_number(lines))
-        named[f"oner_line_{position + 1}"] = Lookup(line, range(1, len(lines) + 1), columns)
+        named[f"oner__line_{position + 1}"] = Lookup(line, range(1, len(lines) + 1), columns)
     by_column = lookups.add(named)
 
     count = min(REASONS, len(by_column))
@@ -96,7 +96,7 @@ def _units_and_reasons(
         listed = verbatim(", ".join(map(writer.sql, [*left, number(_NO_REASON)])))
         highest = writer.fill(writer.dialect.greatest, x=listed)
         lookup = Lookup(highest, range(1, len(conditions) + 1), texts)
-        reasons += lookups.add({f"oner_reason_{place}": lookup})
+        reasons += lookups.add({f"oner__reason_{place}": lookup})
     none = [writer.no_text()] * (REASONS - count)
     return (
         [found.columns["oner_units"] for found in by_column],

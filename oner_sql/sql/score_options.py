@@ -146,6 +146,7 @@ def refuse_repeats(kept: Sequence[str], added: Sequence[str]) -> None:
         if name.casefold() in taken:
             raise InputError(
                 f"the output would have two columns named {quoted(name)}; "
-                "choose another with --name, or list the columns to pass through with --keep"
+                "choose another with --name or the flag that adds it, or list the columns to pass "
+                "through with --keep"
             )
         taken.add(name.casefold())

@@ -123,7 +123,7 @@ def is_refused(path, tried=()):
 
 @saved("*.json")
 def test_a_single_edit_is_refused_or_harmless(path, tmp_path):
-    """Here a sample of them; tests/integration tries them all."""
+    """Here a sample of them; tests/integration tries every field."""
     text, copy = path.read_text(), tmp_path / "edited.json"
     edits = list(itertools.product(places(json.loads(text)), EDITS))
     refused = 0

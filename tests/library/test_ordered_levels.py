@@ -33,6 +33,7 @@ def sets_of(rows, **options):
         ["2017Q4", "2018Q1", "2018Q2", "2019Q1"],
         ["Under $10k", "$10k-$25k", "$25k to $100k", "$100k or more"],
         ["(-inf, -5]", "(-5, 2.5]", "(2.5, 10]", "(10, inf)"],
+        ["0", "1", "2-3", "4-6"],
         ["<0", "0<=X<200", "200<=X<1,000", ">=1,000"],
     ],
     ids=lambda levels: levels[0],
@@ -40,6 +41,7 @@ def sets_of(rows, **options):
 def test_a_scale_is_ordered_unasked(levels):
     assert sets_of(table(levels)) == [[level] for level in levels]
     assert len(sets_of(table(levels), categorical="x")) == 2
+    assert "are taken for a scale" in str(oner_sql.fit(table(levels), objective="rate"))
 
 
 @pytest.mark.parametrize(
@@ -48,6 +50,7 @@ def test_a_scale_is_ordered_unasked(levels):
         ["01234", "02134", "03100", "04400"],
         ["A1", "A2", "A10", "A11"],
         ["6 months", "9 months", "2 years", "3 years"],
+        ["11", "21", "31-33", "44-45"],
         ["500m", "1km", "2km", "5km"],
         ["2018-01", "2018Q2", "2018-07", "2018Q4"],
         ["100-900", "200-800", "300-700", "400-600"],

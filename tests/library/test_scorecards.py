@@ -9,6 +9,8 @@ import duckdb
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.optimize import brentq
+from scipy.special import expit, logit
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import log_loss, mean_absolute_error, r2_score, roc_auc_score
 
@@ -51,11 +53,12 @@ def test_a_rates_points_are_scikit_learns_regression_on_the_weights_of_evidence(
     model, is_bad = card(), frame()["bad"] == "yes"
     lines = lines_by_row(model, frame())
 
-    def evidence(line):
-        rate = (line.rate * line.rows + 2 * is_bad.mean()) / (line.rows + 2)
-        return np.log(rate / (1 - rate)) - np.log(is_bad.mean() / (1 - is_bad.mean()))
+    @cache
+    def evidence(rate, rows):
+        overall = logit(is_bad.mean())
+        return brentq(lambda gap: rows * (rate - expit(overall + gap)) - gap / 2, -9, 9)
 
-    x = pd.DataFrame({name: [*map(evidence, own)] for name, own in lines.items()})
+    x = pd.DataFrame({k: [evidence(at.rate, at.rows) for at in own] for k, own in lines.items()})
     theirs = LogisticRegression(C=1, tol=1e-10).fit(x, is_bad)
     for (name, own), factor in zip(lines.items(), theirs.coef_[0], strict=True):
         points = factor * (x[name] - x[name].min()) * 20 / np.log(2)
@@ -333,3 +336,35 @@ def test_columns_that_are_each_within_chance_can_bear_out_a_claim_together():
     assert not any(entry.beyond_chance for entry in model.ranking)
     assert model.beats_baseline
     assert model.evaluate(frame()).auc > 0.7
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_columns_of_noise_stay_off_a_card_and_steady_trends_do_not_zigzag(seed):
+    rng = np.random.default_rng(seed)
+    rows = pd.DataFrame(rng.normal(size=(4000, 13))).add_prefix("x")
+    model = fit(rows.assign(bad=rng.random(4000) < expit(rows.x0 + rows.x1 / 2 + rows.x2 / 3 - 1)))
+    assert model.features == ["x0", "x1", "x2"]
+    for name in model.features:
+        points = [line.points for line in model.rules if line.feature == name]
+        assert points == sorted(points)
+
+
+@pytest.mark.parametrize("label", ["yes", "no"])
+def test_one_missing_value_earns_neither_the_most_points_nor_the_least(label):
+    rows = frame().copy()
+    rows.loc[(rows["bad"] == label).idxmax(), "grade"] = None
+    *others, missing = (
+        line for line in fit(rows, features=COLUMNS).rules if line.feature == "grade"
+    )
+    assert missing.rows == 1
+    assert min(line.points for line in others) < missing.points < max(x.points for x in others)
+
+
+def test_a_card_with_no_lines_scores_the_mean_of_a_skewed_amount():
+    rows = pd.DataFrame({"x": [0, 1] * 2000, "loss": [1e7] + [0.0] * 3999})
+    assert fit(rows, "loss", objective="mean").base_points == 2500
+
+
+def test_a_few_missing_values_that_hold_a_rare_class_keep_their_points():
+    rows = pd.DataFrame({"x": [None] * 40 + [1, 2] * 10_000, "bad": [1, 0] * 25 + [0] * 19_990})
+    assert fit(rows).predict(rows.head(1))[0] == pytest.approx(0.5, abs=0.1)

@@ -12,7 +12,8 @@ TABLES = 60
 @pytest.mark.timeout(1200)
 @pytest.mark.parametrize("name", noise.OPTIONS)
 def test_at_most_one_noise_table_in_twenty_gets_a_claim(name, report):
-    tables = (noise.table(seed, 100_000, 200, name.endswith("mean")) for seed in range(TABLES))
+    most = (20_000, 50) if "scorecard" in name else (100_000, 200)  # as a card screens nothing out
+    tables = (noise.table(seed, *most, name.endswith("mean")) for seed in range(TABLES))
     models = (oner_sql.fit(table, **noise.OPTIONS[name]) for table in tables)
     claimed = [seed for seed, model in enumerate(models) if noise.claims_something(model)]
     report(f"noise, {name}: {len(claimed)} of {TABLES} tables got a claim {claimed}")

@@ -15,11 +15,20 @@ from oner_sql.rules.clauses import Range
 from oner_sql.rules.paths import clauses_of
 from oner_sql.schema.ordinals import Array
 from oner_sql.splitting.candidates import Candidate
+from oner_sql.splitting.groupings import MISSING
 
-# A bin's rate or mean is pulled towards the overall one by this many observations.
+# A bin's mean is pulled towards the overall one by this many observations.
 _PRIOR_OBSERVATIONS = 2
+# A weight of evidence has a normal prior about 0, with this variance. At even odds that too is
+# worth two observations, and it keeps a few rows of a rare class from earning extreme points.
+_PRIOR_VARIANCE = 2
+_WIDEST_EVIDENCE = 40
+_HALVINGS = 44
+# Missing or special values need so many observations for a place in their column's order of risk,
+# or for a rate half as many of the rarer class. With fewer, their evidence fades to neutral.
+_OBSERVATIONS_FOR_A_PLACE = 10
 # The best of many cuts fits noise about as well as so many parameters that were fixed in advance.
-_PARAMETERS_PER_CUT = 2
+_PARAMETERS_PER_CUT = 3
 
 
 class ColumnEvidence(NamedTuple):
@@ -40,13 +49,21 @@ def evidence_of(bins: LearnedTree, split: Candidate, is_monotonic: bool) -> Colu
     predictor = bins.tree.predictor
     weights = np.array([outcome.stats.weight for outcome in predictor.outcomes], dtype=float)
     filled = np.flatnonzero(weights)
-    averages, observations = predictor.averages[filled], weights / split.criterion.scale.typical
+    averages, overall = predictor.averages[filled], predictor.overall
     if averages.min() == averages.max():
         return None
-    trust = observations[filled] / (observations[filled] + _PRIOR_OBSERVATIONS)
-    gaps = _in_order_of(averages, (averages - predictor.overall) * trust, weights[filled])
+    observations = weights[filled] / split.criterion.scale.typical
+    support = observations / _OBSERVATIONS_FOR_A_PLACE
+    if predictor.has_classes:
+        shrunk = _weights_of_evidence(averages, observations, overall)
+        support *= 2 * _share_of_rarer_class(averages, overall)
+    else:
+        shrunk = (averages - overall) * observations / (observations + _PRIOR_OBSERVATIONS)
+    is_thin = _are_set_apart(split) & (support < 1)
+    shrunk[~is_thin] = _in_order_of(averages[~is_thin], shrunk[~is_thin], weights[filled][~is_thin])
+    shrunk[is_thin] *= support[is_thin]
     values = np.zeros(len(weights))
-    values[filled] = _log_odds_ratios(gaps, predictor.overall) if predictor.has_classes else gaps
+    values[filled] = shrunk
     if is_monotonic:
         _fill_empty_intervals(values, weights, predictor)
     optimism = _optimism(split)
@@ -66,11 +83,27 @@ def _in_order_of(averages: Array, gaps: Array, weights: Array) -> Array:
     return np.asarray(by_rank[rank])
 
 
-def _log_odds_ratios(gaps: Array, overall: float) -> Array:
-    """Return the weights of evidence of rates that are so far above the overall one."""
-    nearly_all = 1 - 1e-15  # on vast counts, rounding can undo the shrinking
-    down, up = np.maximum(gaps / overall, -nearly_all), np.minimum(gaps / (1 - overall), nearly_all)
-    return np.asarray(np.log1p(down) - np.log1p(-up))
+def _weights_of_evidence(rates: Array, observations: Array, overall: float) -> Array:
+    """Return the likeliest gap between each bin's log odds and the overall ones, by bisection."""
+    overall_odds, found = overall / (1 - overall), np.zeros(len(rates))
+    for halvings in range(1, _HALVINGS):
+        odds = overall_odds * np.exp(found)
+        slope = observations * (rates - odds / (1 + odds)) - found / _PRIOR_VARIANCE
+        found += np.sign(slope) * _WIDEST_EVIDENCE / 2**halvings
+    return found
+
+
+def _share_of_rarer_class(rates: Array, overall: float) -> Array:
+    """Return that class's share of each bin, as seen or as expected, whichever is more."""
+    seen, expected = (rates, overall) if overall <= 0.5 else (1 - rates, 1 - overall)
+    return np.asarray(np.maximum(seen, expected))
+
+
+def _are_set_apart(split: Candidate) -> Array:
+    """Return for each bin that has any weight whether it is of missing or special values."""
+    is_apart = np.arange(len(split.groups)) < split.specials
+    is_apart[MISSING] = True
+    return np.asarray(is_apart[split.groups.weight > 0])
 
 
 def _fill_empty_intervals(values: Array, weights: Array, predictor: Predictor) -> None:

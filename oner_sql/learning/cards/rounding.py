@@ -9,7 +9,8 @@ import numpy as np
 from oner_sql.rules.points import Odds, possible_totals
 from oner_sql.schema.ordinals import Array
 
-# A mean's unit is at most this share of its typical error, and of the range of its scores.
+# A mean's unit is at most this share of its typical error, and of the range of its scores (or,
+# where there is one score, of that).
 _UNITS_IN_AN_ERROR = 100
 # It is never so small that a total needs over 32 bits, or a score more digits than a double has.
 _MOST_UNITS_IN_THE_RANGE = 1e7
@@ -33,7 +34,7 @@ def from_least(amounts: Array, step: int = 1) -> tuple[int, ...]:
 def decimals_for_a_mean(by_column: Sequence[Array], typical_error: float, mean: float) -> int:
     """Return the decimals of the unit, given what each line of each column adds to the mean."""
     extent = sum(float(np.ptp(amounts)) for amounts in by_column)
-    fine_enough = min(typical_error, extent or typical_error) / _UNITS_IN_AN_ERROR
+    fine_enough = min(typical_error, extent or abs(mean) or typical_error) / _UNITS_IN_AN_ERROR
     finest = max(extent / _MOST_UNITS_IN_THE_RANGE, abs(mean) / _MOST_UNITS_IN_A_SCORE, 1e-290)
     return -math.floor(round(math.log10(max(fine_enough, finest)), _DECIMALS))
 

@@ -22,7 +22,7 @@ _NATS_TO_ENTER = 5.0
 _USEFUL_SHARE = 0.0001
 # With less loss than this, a table can prove few of its real columns, and does better to take weak
 # ones on trust. The nats then fall with the square of its loss.
-_AMPLE_LOSS = 1_800
+_AMPLE_LOSS = 1_200
 # Even an exact fit is taken to leave this share of the target's variance.
 _LEAST_VARIANCE_LEFT = 1e-6
 

@@ -10,8 +10,9 @@ from oner_sql.splitting.histogram import Histogram, sum_runs
 from oner_sql.splitting.runs import RunSearch
 from oner_sql.splitting.splitters.standalone import BinSplitter
 
-# What points that rise and then fall, or fall and then rise, must gain for each such turn.
-_NATS_FOR_A_TURN = 4
+# What points that rise and then fall, or fall and then rise, must gain for each such turn. A
+# narrow spike is one turn, and noise in a few thousand rows often has one that gains 6 or 7.
+_NATS_FOR_A_TURN = 8
 
 
 class LineSplitter(BinSplitter):

@@ -628,7 +628,7 @@ FROM (
 SELECT
   CAST(p.code_0 AS FLOAT64) AS code_0,
   CAST(p.code_1 AS FLOAT64) AS code_1,
-  EXP((-5.9470710774475322e-01 + (CAST(p.code_0 AS FLOAT64) * 3.0487289303774831e-09)) + (CAST(p.code_1 AS FLOAT64) * 1.9829529429586897e-09)) AS odds,
+  EXP((-5.9470710774475322e-01 + (CAST(p.code_0 AS FLOAT64) * 2.3857866512508382e-09)) + (CAST(p.code_1 AS FLOAT64) * 1.8284555276441367e-09)) AS odds,
   p.pattern_weight AS pattern_weight, p.pattern_total AS pattern_total, p.pattern_squares AS pattern_squares
 FROM (SELECT
   r.oner_x0 AS code_0,
@@ -638,8 +638,8 @@ FROM (SELECT
   SUM(CASE WHEN r.oner_label = 'top' THEN 1e0 ELSE 1e0 END * CASE WHEN r.oner_label = 'top' THEN 1 ELSE 0 END * CASE WHEN r.oner_label = 'top' THEN 1 ELSE 0 END) AS pattern_squares
 FROM (
 SELECT
-  CASE WHEN t.`amount` IS NULL OR IS_NAN(t.`amount`) THEN -18793374 WHEN t.`amount` <= 18e0 THEN -1000000000 WHEN t.`amount` <= 510e0 THEN -43149336 WHEN t.`amount` <= 13700e0 THEN 439942705 ELSE 763132399 END AS oner_x0,
-  CASE WHEN t.`active` IS NULL THEN -28590869 WHEN t.`active` = FALSE THEN -1000000000 WHEN t.`active` = TRUE THEN 475455466 ELSE 0 END AS oner_x1,
+  CASE WHEN t.`amount` IS NULL OR IS_NAN(t.`amount`) THEN -4857105 WHEN t.`amount` <= 18e0 THEN -1000000000 WHEN t.`amount` <= 510e0 THEN -54039856 WHEN t.`amount` <= 13700e0 THEN 552050991 ELSE 907382138 END AS oner_x0,
+  CASE WHEN t.`active` IS NULL THEN -6311004 WHEN t.`active` = FALSE THEN -1000000000 WHEN t.`active` = TRUE THEN 511387892 ELSE 0 END AS oner_x1,
   CAST(t.`y` AS STRING) AS oner_label
 FROM shop.customers AS t
 ) AS r
@@ -668,7 +668,7 @@ FROM (
 SELECT
   CAST(p.code_0 AS FLOAT64) AS code_0,
   CAST(p.code_1 AS FLOAT64) AS code_1,
-  EXP((-5.1865810348629393e-01 + (CAST(p.code_0 AS FLOAT64) * 3.3820206482955952e-09)) + (CAST(p.code_1 AS FLOAT64) * 1.7471990203903224e-09)) AS odds,
+  EXP((-6.1447957859107882e-01 + (CAST(p.code_0 AS FLOAT64) * 2.8372579373009077e-09)) + (CAST(p.code_1 AS FLOAT64) * 1.7011653082323163e-09)) AS odds,
   p.pattern_weight AS pattern_weight, p.pattern_total AS pattern_total, p.pattern_squares AS pattern_squares
 FROM (SELECT
   r.oner_x0 AS code_0,
@@ -678,8 +678,8 @@ FROM (SELECT
   SUM(CASE WHEN r.oner_label = 'top' THEN 1e0 ELSE 1e0 END * CASE WHEN r.oner_label = 'top' THEN 1 ELSE 0 END * CASE WHEN r.oner_label = 'top' THEN 1 ELSE 0 END) AS pattern_squares
 FROM (
 SELECT
-  CASE WHEN t.`amount` IS NULL OR IS_NAN(t.`amount`) THEN -18793374 WHEN t.`amount` <= 18e0 THEN -1000000000 WHEN t.`amount` <= 510e0 THEN -43149336 WHEN t.`amount` <= 13700e0 THEN 439942705 ELSE 763132399 END AS oner_x0,
-  CASE WHEN t.`active` IS NULL THEN -28590869 WHEN t.`active` = FALSE THEN -1000000000 WHEN t.`active` = TRUE THEN 475455466 ELSE 0 END AS oner_x1,
+  CASE WHEN t.`amount` IS NULL OR IS_NAN(t.`amount`) THEN -4857105 WHEN t.`amount` <= 18e0 THEN -1000000000 WHEN t.`amount` <= 510e0 THEN -54039856 WHEN t.`amount` <= 13700e0 THEN 552050991 ELSE 907382138 END AS oner_x0,
+  CASE WHEN t.`active` IS NULL THEN -6311004 WHEN t.`active` = FALSE THEN -1000000000 WHEN t.`active` = TRUE THEN 511387892 ELSE 0 END AS oner_x1,
   CAST(t.`y` AS STRING) AS oner_label
 FROM shop.customers AS t
 ) AS r
@@ -697,33 +697,33 @@ SELECT
   r.oner_label AS oner_label
 FROM (
 SELECT
-  ((CASE WHEN t.`amount` IS NULL OR IS_NAN(t.`amount`) THEN 97 WHEN t.`amount` <= 18e0 THEN 0 WHEN t.`amount` <= 510e0 THEN 94 WHEN t.`amount` <= 13700e0 THEN 142 ELSE 174 END + CASE WHEN t.`active` IS NULL THEN 50 WHEN t.`active` = FALSE THEN 0 ELSE 75 END)) AS oner_x0,
+  ((CASE WHEN t.`amount` IS NULL OR IS_NAN(t.`amount`) THEN 83 WHEN t.`amount` <= 18e0 THEN 0 WHEN t.`amount` <= 510e0 THEN 79 WHEN t.`amount` <= 13700e0 THEN 130 ELSE 160 END + CASE WHEN t.`active` IS NULL THEN 49 WHEN t.`active` = FALSE THEN 0 ELSE 74 END)) AS oner_x0,
   CAST(t.`y` AS STRING) AS oner_label
 FROM shop.customers AS t
 ) AS r
 ) AS s
 GROUP BY s.level_0, s.oner_label
-LIMIT 73;
+LIMIT 58;
 
 -- Its call list
 
 -- Scores: the rate of 'top' in 'y' from 'amount', 'active', by oner_sql.
--- Training AUC 0.935 on 90 rows.
+-- Training AUC 0.933 on 90 rows.
 SELECT
-  t.* EXCEPT (oner_line_1, oner_line_2, oner_reason_1, oner_reason_2),
-  (1 / (1 + POWER(2e0, CAST(-165 + (CASE t.oner_line_1 WHEN 1 THEN 0 WHEN 2 THEN 94 WHEN 3 THEN 142 WHEN 4 THEN 174 WHEN 5 THEN 97 END + CASE t.oner_line_2 WHEN 1 THEN 0 WHEN 2 THEN 75 WHEN 3 THEN 50 WHEN 4 THEN 51 END) AS FLOAT64) / -20e0))) AS `prediction`,
-  -165 + (CASE t.oner_line_1 WHEN 1 THEN 0 WHEN 2 THEN 94 WHEN 3 THEN 142 WHEN 4 THEN 174 WHEN 5 THEN 97 END + CASE t.oner_line_2 WHEN 1 THEN 0 WHEN 2 THEN 75 WHEN 3 THEN 50 WHEN 4 THEN 51 END) AS `points`,
-  CASE t.oner_reason_1 WHEN 1 THEN 'active is missing' WHEN 2 THEN 'active is unseen' WHEN 3 THEN 'active = true' WHEN 4 THEN '18 < amount <= 510' WHEN 5 THEN 'amount is missing' WHEN 6 THEN '510 < amount <= 13700' WHEN 7 THEN 'amount > 13700' END AS `reason_1`,
-  CASE t.oner_reason_2 WHEN 1 THEN 'active is missing' WHEN 2 THEN 'active is unseen' WHEN 3 THEN 'active = true' WHEN 4 THEN '18 < amount <= 510' WHEN 5 THEN 'amount is missing' WHEN 6 THEN '510 < amount <= 13700' WHEN 7 THEN 'amount > 13700' END AS `reason_2`,
+  t.* EXCEPT (oner__line_1, oner__line_2, oner__reason_1, oner__reason_2),
+  (1 / (1 + POWER(2e0, CAST(-151 + (CASE t.oner__line_1 WHEN 1 THEN 0 WHEN 2 THEN 79 WHEN 3 THEN 130 WHEN 4 THEN 160 WHEN 5 THEN 83 END + CASE t.oner__line_2 WHEN 1 THEN 0 WHEN 2 THEN 74 WHEN 3 THEN 49 WHEN 4 THEN 49 END) AS FLOAT64) / -20e0))) AS `prediction`,
+  -151 + (CASE t.oner__line_1 WHEN 1 THEN 0 WHEN 2 THEN 79 WHEN 3 THEN 130 WHEN 4 THEN 160 WHEN 5 THEN 83 END + CASE t.oner__line_2 WHEN 1 THEN 0 WHEN 2 THEN 74 WHEN 3 THEN 49 WHEN 4 THEN 49 END) AS `points`,
+  CASE t.oner__reason_1 WHEN 1 THEN 'active is unseen' WHEN 2 THEN 'active is missing' WHEN 3 THEN 'active = true' WHEN 4 THEN '18 < amount <= 510' WHEN 5 THEN 'amount is missing' WHEN 6 THEN '510 < amount <= 13700' WHEN 7 THEN 'amount > 13700' END AS `reason_1`,
+  CASE t.oner__reason_2 WHEN 1 THEN 'active is unseen' WHEN 2 THEN 'active is missing' WHEN 3 THEN 'active = true' WHEN 4 THEN '18 < amount <= 510' WHEN 5 THEN 'amount is missing' WHEN 6 THEN '510 < amount <= 13700' WHEN 7 THEN 'amount > 13700' END AS `reason_2`,
   NULLIF('', '') AS `reason_3`
 FROM (
 SELECT
   t.*,
-  GREATEST(CASE WHEN CASE t.oner_line_1 WHEN 1 THEN 0 WHEN 2 THEN 4 WHEN 3 THEN 6 WHEN 4 THEN 7 WHEN 5 THEN 5 END < t.oner_reason_1 THEN CASE t.oner_line_1 WHEN 1 THEN 0 WHEN 2 THEN 4 WHEN 3 THEN 6 WHEN 4 THEN 7 WHEN 5 THEN 5 END ELSE 0 END, CASE WHEN CASE t.oner_line_2 WHEN 1 THEN 0 WHEN 2 THEN 3 WHEN 3 THEN 1 WHEN 4 THEN 2 END < t.oner_reason_1 THEN CASE t.oner_line_2 WHEN 1 THEN 0 WHEN 2 THEN 3 WHEN 3 THEN 1 WHEN 4 THEN 2 END ELSE 0 END, 0) AS oner_reason_2
+  GREATEST(CASE WHEN CASE t.oner__line_1 WHEN 1 THEN 0 WHEN 2 THEN 4 WHEN 3 THEN 6 WHEN 4 THEN 7 WHEN 5 THEN 5 END < t.oner__reason_1 THEN CASE t.oner__line_1 WHEN 1 THEN 0 WHEN 2 THEN 4 WHEN 3 THEN 6 WHEN 4 THEN 7 WHEN 5 THEN 5 END ELSE 0 END, CASE WHEN CASE t.oner__line_2 WHEN 1 THEN 0 WHEN 2 THEN 3 WHEN 3 THEN 2 WHEN 4 THEN 1 END < t.oner__reason_1 THEN CASE t.oner__line_2 WHEN 1 THEN 0 WHEN 2 THEN 3 WHEN 3 THEN 2 WHEN 4 THEN 1 END ELSE 0 END, 0) AS oner__reason_2
 FROM (
 SELECT
   t.*,
-  GREATEST(CASE t.oner_line_1 WHEN 1 THEN 0 WHEN 2 THEN 4 WHEN 3 THEN 6 WHEN 4 THEN 7 WHEN 5 THEN 5 END, CASE t.oner_line_2 WHEN 1 THEN 0 WHEN 2 THEN 3 WHEN 3 THEN 1 WHEN 4 THEN 2 END, 0) AS oner_reason_1
+  GREATEST(CASE t.oner__line_1 WHEN 1 THEN 0 WHEN 2 THEN 4 WHEN 3 THEN 6 WHEN 4 THEN 7 WHEN 5 THEN 5 END, CASE t.oner__line_2 WHEN 1 THEN 0 WHEN 2 THEN 3 WHEN 3 THEN 2 WHEN 4 THEN 1 END, 0) AS oner__reason_1
 FROM (
 SELECT
   t.*,
@@ -733,40 +733,40 @@ SELECT
     WHEN t.`amount` <= 510e0 THEN 2
     WHEN t.`amount` <= 13700e0 THEN 3
     ELSE 4
-  END AS oner_line_1,
+  END AS oner__line_1,
   CASE
     WHEN t.`active` IS NULL THEN 3
     WHEN t.`active` = FALSE THEN 1
     WHEN t.`active` = TRUE THEN 2
     ELSE 4
-  END AS oner_line_2
+  END AS oner__line_2
 FROM shop.customers AS t
 ) AS t
 ) AS t
 ) AS t
-ORDER BY CASE WHEN CASE WHEN CAST(t.`price` AS FLOAT64) IS NULL OR IS_NAN(CAST(t.`price` AS FLOAT64)) THEN NULL ELSE (1 / (1 + POWER(2e0, CAST(-165 + (CASE t.oner_line_1 WHEN 1 THEN 0 WHEN 2 THEN 94 WHEN 3 THEN 142 WHEN 4 THEN 174 WHEN 5 THEN 97 END + CASE t.oner_line_2 WHEN 1 THEN 0 WHEN 2 THEN 75 WHEN 3 THEN 50 WHEN 4 THEN 51 END) AS FLOAT64) / -20e0))) * CAST(t.`price` AS FLOAT64) END IS NULL THEN 1 ELSE 0 END, -CASE WHEN CAST(t.`price` AS FLOAT64) IS NULL OR IS_NAN(CAST(t.`price` AS FLOAT64)) THEN NULL ELSE (1 / (1 + POWER(2e0, CAST(-165 + (CASE t.oner_line_1 WHEN 1 THEN 0 WHEN 2 THEN 94 WHEN 3 THEN 142 WHEN 4 THEN 174 WHEN 5 THEN 97 END + CASE t.oner_line_2 WHEN 1 THEN 0 WHEN 2 THEN 75 WHEN 3 THEN 50 WHEN 4 THEN 51 END) AS FLOAT64) / -20e0))) * CAST(t.`price` AS FLOAT64) END, CASE WHEN t.`visits` IS NULL THEN 1 ELSE 0 END, t.`visits`
+ORDER BY CASE WHEN CASE WHEN CAST(t.`price` AS FLOAT64) IS NULL OR IS_NAN(CAST(t.`price` AS FLOAT64)) THEN NULL ELSE (1 / (1 + POWER(2e0, CAST(-151 + (CASE t.oner__line_1 WHEN 1 THEN 0 WHEN 2 THEN 79 WHEN 3 THEN 130 WHEN 4 THEN 160 WHEN 5 THEN 83 END + CASE t.oner__line_2 WHEN 1 THEN 0 WHEN 2 THEN 74 WHEN 3 THEN 49 WHEN 4 THEN 49 END) AS FLOAT64) / -20e0))) * CAST(t.`price` AS FLOAT64) END IS NULL THEN 1 ELSE 0 END, -CASE WHEN CAST(t.`price` AS FLOAT64) IS NULL OR IS_NAN(CAST(t.`price` AS FLOAT64)) THEN NULL ELSE (1 / (1 + POWER(2e0, CAST(-151 + (CASE t.oner__line_1 WHEN 1 THEN 0 WHEN 2 THEN 79 WHEN 3 THEN 130 WHEN 4 THEN 160 WHEN 5 THEN 83 END + CASE t.oner__line_2 WHEN 1 THEN 0 WHEN 2 THEN 74 WHEN 3 THEN 49 WHEN 4 THEN 49 END) AS FLOAT64) / -20e0))) * CAST(t.`price` AS FLOAT64) END, CASE WHEN t.`visits` IS NULL THEN 1 ELSE 0 END, t.`visits`
 LIMIT 5;
 
 -- Its audit
 
 -- Audit: the rate of 'top' in 'y' from 'amount', 'active', by oner_sql.
--- Training AUC 0.935 on 90 rows.
+-- Training AUC 0.933 on 90 rows.
 -- One row per line and band of scores: its rows, share and rate now, beside those in training.
 -- row_count counts all rows; rate is over the labelled ones.
 WITH audit_rules AS (
   -- Each line and each band of scores, and how it did in training.
   SELECT * FROM UNNEST([
-    STRUCT(10 AS rule_number, 'score <= -71' AS rule_condition, 0.0434782608696e0 AS prediction, 0 AS part, NULL AS feature, NULL AS points, 46 AS training_rows, 0.511111111111e0 AS training_share, 0.0434782608696e0 AS training_rate),
-    STRUCT(11 AS rule_number, 'score > -71' AS rule_condition, 0.681818181818e0 AS prediction, 0 AS part, NULL AS feature, NULL AS points, 44 AS training_rows, 0.488888888889e0 AS training_share, 0.681818181818e0 AS training_rate),
+    STRUCT(10 AS rule_number, 'score <= -72' AS rule_condition, 0.0434782608696e0 AS prediction, 0 AS part, NULL AS feature, NULL AS points, 46 AS training_rows, 0.511111111111e0 AS training_share, 0.0434782608696e0 AS training_rate),
+    STRUCT(11 AS rule_number, 'score > -72' AS rule_condition, 0.681818181818e0 AS prediction, 0 AS part, NULL AS feature, NULL AS points, 44 AS training_rows, 0.488888888889e0 AS training_share, 0.681818181818e0 AS training_rate),
     STRUCT(1 AS rule_number, 'amount <= 18' AS rule_condition, 0e0 AS prediction, 1 AS part, 'amount' AS feature, 0 AS points, 28 AS training_rows, 0.311111111111e0 AS training_share, 0e0 AS training_rate),
-    STRUCT(2 AS rule_number, '18 < amount <= 510' AS rule_condition, 0.323529411765e0 AS prediction, 1 AS part, 'amount' AS feature, 94 AS points, 34 AS training_rows, 0.377777777778e0 AS training_share, 0.323529411765e0 AS training_rate),
-    STRUCT(3 AS rule_number, '510 < amount <= 13700' AS rule_condition, 0.722222222222e0 AS prediction, 1 AS part, 'amount' AS feature, 142 AS points, 18 AS training_rows, 0.2e0 AS training_share, 0.722222222222e0 AS training_rate),
-    STRUCT(4 AS rule_number, 'amount > 13700' AS rule_condition, 1e0 AS prediction, 1 AS part, 'amount' AS feature, 174 AS points, 7 AS training_rows, 0.0777777777778e0 AS training_share, 1e0 AS training_rate),
-    STRUCT(5 AS rule_number, 'amount is missing' AS rule_condition, 0.333333333333e0 AS prediction, 1 AS part, 'amount' AS feature, 97 AS points, 3 AS training_rows, 0.0333333333333e0 AS training_share, 0.333333333333e0 AS training_rate),
+    STRUCT(2 AS rule_number, '18 < amount <= 510' AS rule_condition, 0.323529411765e0 AS prediction, 1 AS part, 'amount' AS feature, 79 AS points, 34 AS training_rows, 0.377777777778e0 AS training_share, 0.323529411765e0 AS training_rate),
+    STRUCT(3 AS rule_number, '510 < amount <= 13700' AS rule_condition, 0.722222222222e0 AS prediction, 1 AS part, 'amount' AS feature, 130 AS points, 18 AS training_rows, 0.2e0 AS training_share, 0.722222222222e0 AS training_rate),
+    STRUCT(4 AS rule_number, 'amount > 13700' AS rule_condition, 1e0 AS prediction, 1 AS part, 'amount' AS feature, 160 AS points, 7 AS training_rows, 0.0777777777778e0 AS training_share, 1e0 AS training_rate),
+    STRUCT(5 AS rule_number, 'amount is missing' AS rule_condition, 0.333333333333e0 AS prediction, 1 AS part, 'amount' AS feature, 83 AS points, 3 AS training_rows, 0.0333333333333e0 AS training_share, 0.333333333333e0 AS training_rate),
     STRUCT(6 AS rule_number, 'active = false' AS rule_condition, 0.0512820512821e0 AS prediction, 2 AS part, 'active' AS feature, 0 AS points, 39 AS training_rows, 0.433333333333e0 AS training_share, 0.0512820512821e0 AS training_rate),
-    STRUCT(7 AS rule_number, 'active = true' AS rule_condition, 0.604166666667e0 AS prediction, 2 AS part, 'active' AS feature, 75 AS points, 48 AS training_rows, 0.533333333333e0 AS training_share, 0.604166666667e0 AS training_rate),
-    STRUCT(8 AS rule_number, 'active is missing' AS rule_condition, 0.333333333333e0 AS prediction, 2 AS part, 'active' AS feature, 50 AS points, 3 AS training_rows, 0.0333333333333e0 AS training_share, 0.333333333333e0 AS training_rate),
-    STRUCT(9 AS rule_number, 'active is unseen' AS rule_condition, 0.355555555556e0 AS prediction, 2 AS part, 'active' AS feature, 51 AS points, 0 AS training_rows, 0e0 AS training_share, NULL AS training_rate)
+    STRUCT(7 AS rule_number, 'active = true' AS rule_condition, 0.604166666667e0 AS prediction, 2 AS part, 'active' AS feature, 74 AS points, 48 AS training_rows, 0.533333333333e0 AS training_share, 0.604166666667e0 AS training_rate),
+    STRUCT(8 AS rule_number, 'active is missing' AS rule_condition, 0.333333333333e0 AS prediction, 2 AS part, 'active' AS feature, 49 AS points, 3 AS training_rows, 0.0333333333333e0 AS training_share, 0.333333333333e0 AS training_rate),
+    STRUCT(9 AS rule_number, 'active is unseen' AS rule_condition, 0.355555555556e0 AS prediction, 2 AS part, 'active' AS feature, 49 AS points, 0 AS training_rows, 0e0 AS training_share, NULL AS training_rate)
   ])
 ),
 audit_lines AS (
@@ -790,7 +790,7 @@ audit_lines AS (
 ),
 audit_rows AS (
   -- Each row with its total of points, and again with each of its lines.
-  SELECT k.part AS part, CASE k.part WHEN 0 THEN (CASE l.line_1 WHEN 1 THEN 0 WHEN 2 THEN 94 WHEN 3 THEN 142 WHEN 4 THEN 174 WHEN 5 THEN 97 END + CASE l.line_2 WHEN 6 THEN 0 WHEN 7 THEN 75 WHEN 8 THEN 50 WHEN 9 THEN 51 END) WHEN 1 THEN l.line_1 WHEN 2 THEN l.line_2 END AS part_key, l.*
+  SELECT k.part AS part, CASE k.part WHEN 0 THEN (CASE l.line_1 WHEN 1 THEN 0 WHEN 2 THEN 79 WHEN 3 THEN 130 WHEN 4 THEN 160 WHEN 5 THEN 83 END + CASE l.line_2 WHEN 6 THEN 0 WHEN 7 THEN 74 WHEN 8 THEN 49 WHEN 9 THEN 49 END) WHEN 1 THEN l.line_1 WHEN 2 THEN l.line_2 END AS part_key, l.*
   FROM audit_lines AS l
   CROSS JOIN (SELECT * FROM UNNEST([
     STRUCT(0 AS part),
@@ -808,7 +808,7 @@ audit_keys AS (
 ),
 audit_counts AS (
   SELECT CASE WHEN c.part = 0 THEN CASE
-      WHEN (-165 + c.part_key) <= -71 THEN 10
+      WHEN (-151 + c.part_key) <= -72 THEN 10
       ELSE 11
     END ELSE c.part_key END AS rule_number, c.*
   FROM audit_keys AS c

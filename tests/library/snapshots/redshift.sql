@@ -593,7 +593,7 @@ FROM (
 SELECT
   CAST(p.code_0 AS DOUBLE PRECISION) AS code_0,
   CAST(p.code_1 AS DOUBLE PRECISION) AS code_1,
-  EXP((CAST(-5.9470710774475322e-01 AS DOUBLE PRECISION) + (CAST(p.code_0 AS DOUBLE PRECISION) * 3.0487289303774831e-09)) + (CAST(p.code_1 AS DOUBLE PRECISION) * 1.9829529429586897e-09)) AS odds,
+  EXP((CAST(-5.9470710774475322e-01 AS DOUBLE PRECISION) + (CAST(p.code_0 AS DOUBLE PRECISION) * 2.3857866512508382e-09)) + (CAST(p.code_1 AS DOUBLE PRECISION) * 1.8284555276441367e-09)) AS odds,
   p.pattern_weight AS pattern_weight, p.pattern_total AS pattern_total, p.pattern_squares AS pattern_squares
 FROM (SELECT
   r.oner_x0 AS code_0,
@@ -603,8 +603,8 @@ FROM (SELECT
   SUM(CAST(CASE WHEN r.oner_label = 'top|' THEN 1e0 ELSE 1e0 END AS DOUBLE PRECISION) * CASE WHEN r.oner_label = 'top|' THEN 1 ELSE 0 END * CASE WHEN r.oner_label = 'top|' THEN 1 ELSE 0 END) AS pattern_squares
 FROM (
 SELECT
-  CASE WHEN t."amount" IS NULL OR t."amount" = CAST('NaN' AS DOUBLE PRECISION) THEN -18793374 WHEN t."amount" <= 18e0 THEN -1000000000 WHEN t."amount" <= 510e0 THEN -43149336 WHEN t."amount" <= 13700e0 THEN 439942705 ELSE 763132399 END AS oner_x0,
-  CASE WHEN t."active" IS NULL THEN -28590869 WHEN t."active" = FALSE THEN -1000000000 WHEN t."active" = TRUE THEN 475455466 ELSE 0 END AS oner_x1,
+  CASE WHEN t."amount" IS NULL OR t."amount" = CAST('NaN' AS DOUBLE PRECISION) THEN -4857105 WHEN t."amount" <= 18e0 THEN -1000000000 WHEN t."amount" <= 510e0 THEN -54039856 WHEN t."amount" <= 13700e0 THEN 552050991 ELSE 907382138 END AS oner_x0,
+  CASE WHEN t."active" IS NULL THEN -6311004 WHEN t."active" = FALSE THEN -1000000000 WHEN t."active" = TRUE THEN 511387892 ELSE 0 END AS oner_x1,
   COLLATE(CAST(t."y" AS VARCHAR(65535)) || '|', 'case_sensitive') AS oner_label
 FROM shop.customers AS t
 ) AS r
@@ -633,7 +633,7 @@ FROM (
 SELECT
   CAST(p.code_0 AS DOUBLE PRECISION) AS code_0,
   CAST(p.code_1 AS DOUBLE PRECISION) AS code_1,
-  EXP((CAST(-5.1865810348629393e-01 AS DOUBLE PRECISION) + (CAST(p.code_0 AS DOUBLE PRECISION) * 3.3820206482955952e-09)) + (CAST(p.code_1 AS DOUBLE PRECISION) * 1.7471990203903224e-09)) AS odds,
+  EXP((CAST(-6.1447957859107882e-01 AS DOUBLE PRECISION) + (CAST(p.code_0 AS DOUBLE PRECISION) * 2.8372579373009077e-09)) + (CAST(p.code_1 AS DOUBLE PRECISION) * 1.7011653082323163e-09)) AS odds,
   p.pattern_weight AS pattern_weight, p.pattern_total AS pattern_total, p.pattern_squares AS pattern_squares
 FROM (SELECT
   r.oner_x0 AS code_0,
@@ -643,8 +643,8 @@ FROM (SELECT
   SUM(CAST(CASE WHEN r.oner_label = 'top|' THEN 1e0 ELSE 1e0 END AS DOUBLE PRECISION) * CASE WHEN r.oner_label = 'top|' THEN 1 ELSE 0 END * CASE WHEN r.oner_label = 'top|' THEN 1 ELSE 0 END) AS pattern_squares
 FROM (
 SELECT
-  CASE WHEN t."amount" IS NULL OR t."amount" = CAST('NaN' AS DOUBLE PRECISION) THEN -18793374 WHEN t."amount" <= 18e0 THEN -1000000000 WHEN t."amount" <= 510e0 THEN -43149336 WHEN t."amount" <= 13700e0 THEN 439942705 ELSE 763132399 END AS oner_x0,
-  CASE WHEN t."active" IS NULL THEN -28590869 WHEN t."active" = FALSE THEN -1000000000 WHEN t."active" = TRUE THEN 475455466 ELSE 0 END AS oner_x1,
+  CASE WHEN t."amount" IS NULL OR t."amount" = CAST('NaN' AS DOUBLE PRECISION) THEN -4857105 WHEN t."amount" <= 18e0 THEN -1000000000 WHEN t."amount" <= 510e0 THEN -54039856 WHEN t."amount" <= 13700e0 THEN 552050991 ELSE 907382138 END AS oner_x0,
+  CASE WHEN t."active" IS NULL THEN -6311004 WHEN t."active" = FALSE THEN -1000000000 WHEN t."active" = TRUE THEN 511387892 ELSE 0 END AS oner_x1,
   COLLATE(CAST(t."y" AS VARCHAR(65535)) || '|', 'case_sensitive') AS oner_label
 FROM shop.customers AS t
 ) AS r
@@ -662,33 +662,33 @@ SELECT
   r.oner_label AS oner_label
 FROM (
 SELECT
-  ((CASE WHEN t."amount" IS NULL OR t."amount" = CAST('NaN' AS DOUBLE PRECISION) THEN 97 WHEN t."amount" <= 18e0 THEN 0 WHEN t."amount" <= 510e0 THEN 94 WHEN t."amount" <= 13700e0 THEN 142 ELSE 174 END + CASE WHEN t."active" IS NULL THEN 50 WHEN t."active" = FALSE THEN 0 ELSE 75 END)) AS oner_x0,
+  ((CASE WHEN t."amount" IS NULL OR t."amount" = CAST('NaN' AS DOUBLE PRECISION) THEN 83 WHEN t."amount" <= 18e0 THEN 0 WHEN t."amount" <= 510e0 THEN 79 WHEN t."amount" <= 13700e0 THEN 130 ELSE 160 END + CASE WHEN t."active" IS NULL THEN 49 WHEN t."active" = FALSE THEN 0 ELSE 74 END)) AS oner_x0,
   COLLATE(CAST(t."y" AS VARCHAR(65535)) || '|', 'case_sensitive') AS oner_label
 FROM shop.customers AS t
 ) AS r
 ) AS s
 GROUP BY s.level_0, s.oner_label
-LIMIT 73;
+LIMIT 58;
 
 -- Its call list
 
 -- Scores: the rate of 'top' in 'y' from 'amount', 'active', by oner_sql.
--- Training AUC 0.935 on 90 rows.
+-- Training AUC 0.933 on 90 rows.
 SELECT
   t.*,
-  (1 / (1 + POWER(2e0, CAST(-165 + (oner_line_1.oner_units + oner_line_2.oner_units) AS DOUBLE PRECISION) / -20e0))) AS "prediction",
-  -165 + (oner_line_1.oner_units + oner_line_2.oner_units) AS "points",
-  oner_reason_1.oner_condition AS "reason_1",
-  oner_reason_2.oner_condition AS "reason_2",
+  (1 / (1 + POWER(2e0, CAST(-151 + (oner__line_1.oner_units + oner__line_2.oner_units) AS DOUBLE PRECISION) / -20e0))) AS "prediction",
+  -151 + (oner__line_1.oner_units + oner__line_2.oner_units) AS "points",
+  oner__reason_1.oner_condition AS "reason_1",
+  oner__reason_2.oner_condition AS "reason_2",
   NULLIF('', '') AS "reason_3"
 FROM shop.customers AS t
 LEFT JOIN (
   SELECT 1 AS oner_key, 0 AS oner_units, 0 AS oner_rank
-  UNION ALL SELECT 2, 94, 4
-  UNION ALL SELECT 3, 142, 6
-  UNION ALL SELECT 4, 174, 7
-  UNION ALL SELECT 5, 97, 5
-) AS oner_line_1 ON oner_line_1.oner_key = CASE
+  UNION ALL SELECT 2, 79, 4
+  UNION ALL SELECT 3, 130, 6
+  UNION ALL SELECT 4, 160, 7
+  UNION ALL SELECT 5, 83, 5
+) AS oner__line_1 ON oner__line_1.oner_key = CASE
     WHEN t."amount" IS NULL OR t."amount" = CAST('NaN' AS DOUBLE PRECISION) THEN 5
     WHEN t."amount" <= 18e0 THEN 1
     WHEN t."amount" <= 510e0 THEN 2
@@ -697,55 +697,55 @@ LEFT JOIN (
   END
 LEFT JOIN (
   SELECT 1 AS oner_key, 0 AS oner_units, 0 AS oner_rank
-  UNION ALL SELECT 2, 75, 3
-  UNION ALL SELECT 3, 50, 1
-  UNION ALL SELECT 4, 51, 2
-) AS oner_line_2 ON oner_line_2.oner_key = CASE
+  UNION ALL SELECT 2, 74, 3
+  UNION ALL SELECT 3, 49, 2
+  UNION ALL SELECT 4, 49, 1
+) AS oner__line_2 ON oner__line_2.oner_key = CASE
     WHEN t."active" IS NULL THEN 3
     WHEN t."active" = FALSE THEN 1
     WHEN t."active" = TRUE THEN 2
     ELSE 4
   END
 LEFT JOIN (
-  SELECT 1 AS oner_key, 'active is missing' AS oner_condition
-  UNION ALL SELECT 2, 'active is unseen'
+  SELECT 1 AS oner_key, 'active is unseen' AS oner_condition
+  UNION ALL SELECT 2, 'active is missing'
   UNION ALL SELECT 3, 'active = true'
   UNION ALL SELECT 4, '18 < amount <= 510'
   UNION ALL SELECT 5, 'amount is missing'
   UNION ALL SELECT 6, '510 < amount <= 13700'
   UNION ALL SELECT 7, 'amount > 13700'
-) AS oner_reason_1 ON oner_reason_1.oner_key = GREATEST(oner_line_1.oner_rank, oner_line_2.oner_rank, 0)
+) AS oner__reason_1 ON oner__reason_1.oner_key = GREATEST(oner__line_1.oner_rank, oner__line_2.oner_rank, 0)
 LEFT JOIN (
-  SELECT 1 AS oner_key, 'active is missing' AS oner_condition
-  UNION ALL SELECT 2, 'active is unseen'
+  SELECT 1 AS oner_key, 'active is unseen' AS oner_condition
+  UNION ALL SELECT 2, 'active is missing'
   UNION ALL SELECT 3, 'active = true'
   UNION ALL SELECT 4, '18 < amount <= 510'
   UNION ALL SELECT 5, 'amount is missing'
   UNION ALL SELECT 6, '510 < amount <= 13700'
   UNION ALL SELECT 7, 'amount > 13700'
-) AS oner_reason_2 ON oner_reason_2.oner_key = GREATEST(CASE WHEN oner_line_1.oner_rank < oner_reason_1.oner_key THEN oner_line_1.oner_rank ELSE 0 END, CASE WHEN oner_line_2.oner_rank < oner_reason_1.oner_key THEN oner_line_2.oner_rank ELSE 0 END, 0)
-ORDER BY CASE WHEN CASE WHEN CAST(t."price" AS DOUBLE PRECISION) IS NULL OR CAST(t."price" AS DOUBLE PRECISION) = CAST('NaN' AS DOUBLE PRECISION) THEN NULL ELSE (1 / (1 + POWER(2e0, CAST(-165 + (oner_line_1.oner_units + oner_line_2.oner_units) AS DOUBLE PRECISION) / -20e0))) * CAST(t."price" AS DOUBLE PRECISION) END IS NULL THEN 1 ELSE 0 END, -CASE WHEN CAST(t."price" AS DOUBLE PRECISION) IS NULL OR CAST(t."price" AS DOUBLE PRECISION) = CAST('NaN' AS DOUBLE PRECISION) THEN NULL ELSE (1 / (1 + POWER(2e0, CAST(-165 + (oner_line_1.oner_units + oner_line_2.oner_units) AS DOUBLE PRECISION) / -20e0))) * CAST(t."price" AS DOUBLE PRECISION) END, CASE WHEN t."visits" IS NULL THEN 1 ELSE 0 END, t."visits"
+) AS oner__reason_2 ON oner__reason_2.oner_key = GREATEST(CASE WHEN oner__line_1.oner_rank < oner__reason_1.oner_key THEN oner__line_1.oner_rank ELSE 0 END, CASE WHEN oner__line_2.oner_rank < oner__reason_1.oner_key THEN oner__line_2.oner_rank ELSE 0 END, 0)
+ORDER BY CASE WHEN CASE WHEN CAST(t."price" AS DOUBLE PRECISION) IS NULL OR CAST(t."price" AS DOUBLE PRECISION) = CAST('NaN' AS DOUBLE PRECISION) THEN NULL ELSE (1 / (1 + POWER(2e0, CAST(-151 + (oner__line_1.oner_units + oner__line_2.oner_units) AS DOUBLE PRECISION) / -20e0))) * CAST(t."price" AS DOUBLE PRECISION) END IS NULL THEN 1 ELSE 0 END, -CASE WHEN CAST(t."price" AS DOUBLE PRECISION) IS NULL OR CAST(t."price" AS DOUBLE PRECISION) = CAST('NaN' AS DOUBLE PRECISION) THEN NULL ELSE (1 / (1 + POWER(2e0, CAST(-151 + (oner__line_1.oner_units + oner__line_2.oner_units) AS DOUBLE PRECISION) / -20e0))) * CAST(t."price" AS DOUBLE PRECISION) END, CASE WHEN t."visits" IS NULL THEN 1 ELSE 0 END, t."visits"
 LIMIT 5;
 
 -- Its audit
 
 -- Audit: the rate of 'top' in 'y' from 'amount', 'active', by oner_sql.
--- Training AUC 0.935 on 90 rows.
+-- Training AUC 0.933 on 90 rows.
 -- One row per line and band of scores: its rows, share and rate now, beside those in training.
 -- row_count counts all rows; rate is over the labelled ones.
 WITH audit_rules AS (
   -- Each line and each band of scores, and how it did in training.
-  SELECT 10 AS rule_number, 'score <= -71' AS rule_condition, 0.0434782608696e0 AS prediction, 0 AS part, NULL AS feature, NULL AS points, 46 AS training_rows, 0.511111111111e0 AS training_share, 0.0434782608696e0 AS training_rate
-  UNION ALL SELECT 11, 'score > -71', 0.681818181818e0, 0, NULL, NULL, 44, 0.488888888889e0, 0.681818181818e0
+  SELECT 10 AS rule_number, 'score <= -72' AS rule_condition, 0.0434782608696e0 AS prediction, 0 AS part, NULL AS feature, NULL AS points, 46 AS training_rows, 0.511111111111e0 AS training_share, 0.0434782608696e0 AS training_rate
+  UNION ALL SELECT 11, 'score > -72', 0.681818181818e0, 0, NULL, NULL, 44, 0.488888888889e0, 0.681818181818e0
   UNION ALL SELECT 1, 'amount <= 18', 0e0, 1, 'amount', 0, 28, 0.311111111111e0, 0e0
-  UNION ALL SELECT 2, '18 < amount <= 510', 0.323529411765e0, 1, 'amount', 94, 34, 0.377777777778e0, 0.323529411765e0
-  UNION ALL SELECT 3, '510 < amount <= 13700', 0.722222222222e0, 1, 'amount', 142, 18, 0.2e0, 0.722222222222e0
-  UNION ALL SELECT 4, 'amount > 13700', 1e0, 1, 'amount', 174, 7, 0.0777777777778e0, 1e0
-  UNION ALL SELECT 5, 'amount is missing', 0.333333333333e0, 1, 'amount', 97, 3, 0.0333333333333e0, 0.333333333333e0
+  UNION ALL SELECT 2, '18 < amount <= 510', 0.323529411765e0, 1, 'amount', 79, 34, 0.377777777778e0, 0.323529411765e0
+  UNION ALL SELECT 3, '510 < amount <= 13700', 0.722222222222e0, 1, 'amount', 130, 18, 0.2e0, 0.722222222222e0
+  UNION ALL SELECT 4, 'amount > 13700', 1e0, 1, 'amount', 160, 7, 0.0777777777778e0, 1e0
+  UNION ALL SELECT 5, 'amount is missing', 0.333333333333e0, 1, 'amount', 83, 3, 0.0333333333333e0, 0.333333333333e0
   UNION ALL SELECT 6, 'active = false', 0.0512820512821e0, 2, 'active', 0, 39, 0.433333333333e0, 0.0512820512821e0
-  UNION ALL SELECT 7, 'active = true', 0.604166666667e0, 2, 'active', 75, 48, 0.533333333333e0, 0.604166666667e0
-  UNION ALL SELECT 8, 'active is missing', 0.333333333333e0, 2, 'active', 50, 3, 0.0333333333333e0, 0.333333333333e0
-  UNION ALL SELECT 9, 'active is unseen', 0.355555555556e0, 2, 'active', 51, 0, 0e0, NULL
+  UNION ALL SELECT 7, 'active = true', 0.604166666667e0, 2, 'active', 74, 48, 0.533333333333e0, 0.604166666667e0
+  UNION ALL SELECT 8, 'active is missing', 0.333333333333e0, 2, 'active', 49, 3, 0.0333333333333e0, 0.333333333333e0
+  UNION ALL SELECT 9, 'active is unseen', 0.355555555556e0, 2, 'active', 49, 0, 0e0, NULL
 ),
 audit_lines AS (
   -- The line that each row falls under now, in each column.
@@ -768,7 +768,7 @@ audit_lines AS (
 ),
 audit_rows AS (
   -- Each row with its total of points, and again with each of its lines.
-  SELECT k.part AS part, CASE k.part WHEN 0 THEN (CASE l.line_1 WHEN 1 THEN 0 WHEN 2 THEN 94 WHEN 3 THEN 142 WHEN 4 THEN 174 WHEN 5 THEN 97 END + CASE l.line_2 WHEN 6 THEN 0 WHEN 7 THEN 75 WHEN 8 THEN 50 WHEN 9 THEN 51 END) WHEN 1 THEN l.line_1 WHEN 2 THEN l.line_2 END AS part_key, l.*
+  SELECT k.part AS part, CASE k.part WHEN 0 THEN (CASE l.line_1 WHEN 1 THEN 0 WHEN 2 THEN 79 WHEN 3 THEN 130 WHEN 4 THEN 160 WHEN 5 THEN 83 END + CASE l.line_2 WHEN 6 THEN 0 WHEN 7 THEN 74 WHEN 8 THEN 49 WHEN 9 THEN 49 END) WHEN 1 THEN l.line_1 WHEN 2 THEN l.line_2 END AS part_key, l.*
   FROM audit_lines AS l
   CROSS JOIN (SELECT 0 AS part
   UNION ALL SELECT 1
@@ -784,7 +784,7 @@ audit_keys AS (
 ),
 audit_counts AS (
   SELECT CASE WHEN c.part = 0 THEN CASE
-      WHEN (-165 + c.part_key) <= -71 THEN 10
+      WHEN (-151 + c.part_key) <= -72 THEN 10
       ELSE 11
     END ELSE c.part_key END AS rule_number, c.*
   FROM audit_keys AS c

@@ -628,7 +628,7 @@ FROM (
 SELECT
   CAST(p.code_0 AS DOUBLE) AS code_0,
   CAST(p.code_1 AS DOUBLE) AS code_1,
-  EXP((CAST('-0.5947071077447532' AS DOUBLE) + (CAST(p.code_0 AS DOUBLE) * CAST('3.048728930377483e-09' AS DOUBLE))) + (CAST(p.code_1 AS DOUBLE) * CAST('1.9829529429586897e-09' AS DOUBLE))) AS odds,
+  EXP((CAST('-0.5947071077447532' AS DOUBLE) + (CAST(p.code_0 AS DOUBLE) * CAST('2.385786651250838e-09' AS DOUBLE))) + (CAST(p.code_1 AS DOUBLE) * CAST('1.8284555276441367e-09' AS DOUBLE))) AS odds,
   p.pattern_weight AS pattern_weight, p.pattern_total AS pattern_total, p.pattern_squares AS pattern_squares
 FROM (SELECT
   r.oner_x0 AS code_0,
@@ -638,8 +638,8 @@ FROM (SELECT
   SUM(CASE WHEN r.oner_label = 'top' THEN CAST('1' AS DOUBLE) ELSE CAST('1' AS DOUBLE) END * CASE WHEN r.oner_label = 'top' THEN 1 ELSE 0 END * CASE WHEN r.oner_label = 'top' THEN 1 ELSE 0 END) AS pattern_squares
 FROM (
 SELECT
-  CASE WHEN t."amount" IS NULL OR t."amount" = CAST('NaN' AS FLOAT) THEN -18793374 WHEN t."amount" <= CAST('18' AS DOUBLE) THEN -1000000000 WHEN t."amount" <= CAST('510' AS DOUBLE) THEN -43149336 WHEN t."amount" <= CAST('13700' AS DOUBLE) THEN 439942705 ELSE 763132399 END AS oner_x0,
-  CASE WHEN t."active" IS NULL THEN -28590869 WHEN t."active" = FALSE THEN -1000000000 WHEN t."active" = TRUE THEN 475455466 ELSE 0 END AS oner_x1,
+  CASE WHEN t."amount" IS NULL OR t."amount" = CAST('NaN' AS FLOAT) THEN -4857105 WHEN t."amount" <= CAST('18' AS DOUBLE) THEN -1000000000 WHEN t."amount" <= CAST('510' AS DOUBLE) THEN -54039856 WHEN t."amount" <= CAST('13700' AS DOUBLE) THEN 552050991 ELSE 907382138 END AS oner_x0,
+  CASE WHEN t."active" IS NULL THEN -6311004 WHEN t."active" = FALSE THEN -1000000000 WHEN t."active" = TRUE THEN 511387892 ELSE 0 END AS oner_x1,
   COLLATE(CAST(t."y" AS VARCHAR), '') AS oner_label
 FROM shop.customers AS t
 ) AS r
@@ -668,7 +668,7 @@ FROM (
 SELECT
   CAST(p.code_0 AS DOUBLE) AS code_0,
   CAST(p.code_1 AS DOUBLE) AS code_1,
-  EXP((CAST('-0.5186581034862939' AS DOUBLE) + (CAST(p.code_0 AS DOUBLE) * CAST('3.3820206482955952e-09' AS DOUBLE))) + (CAST(p.code_1 AS DOUBLE) * CAST('1.7471990203903224e-09' AS DOUBLE))) AS odds,
+  EXP((CAST('-0.6144795785910788' AS DOUBLE) + (CAST(p.code_0 AS DOUBLE) * CAST('2.8372579373009077e-09' AS DOUBLE))) + (CAST(p.code_1 AS DOUBLE) * CAST('1.7011653082323163e-09' AS DOUBLE))) AS odds,
   p.pattern_weight AS pattern_weight, p.pattern_total AS pattern_total, p.pattern_squares AS pattern_squares
 FROM (SELECT
   r.oner_x0 AS code_0,
@@ -678,8 +678,8 @@ FROM (SELECT
   SUM(CASE WHEN r.oner_label = 'top' THEN CAST('1' AS DOUBLE) ELSE CAST('1' AS DOUBLE) END * CASE WHEN r.oner_label = 'top' THEN 1 ELSE 0 END * CASE WHEN r.oner_label = 'top' THEN 1 ELSE 0 END) AS pattern_squares
 FROM (
 SELECT
-  CASE WHEN t."amount" IS NULL OR t."amount" = CAST('NaN' AS FLOAT) THEN -18793374 WHEN t."amount" <= CAST('18' AS DOUBLE) THEN -1000000000 WHEN t."amount" <= CAST('510' AS DOUBLE) THEN -43149336 WHEN t."amount" <= CAST('13700' AS DOUBLE) THEN 439942705 ELSE 763132399 END AS oner_x0,
-  CASE WHEN t."active" IS NULL THEN -28590869 WHEN t."active" = FALSE THEN -1000000000 WHEN t."active" = TRUE THEN 475455466 ELSE 0 END AS oner_x1,
+  CASE WHEN t."amount" IS NULL OR t."amount" = CAST('NaN' AS FLOAT) THEN -4857105 WHEN t."amount" <= CAST('18' AS DOUBLE) THEN -1000000000 WHEN t."amount" <= CAST('510' AS DOUBLE) THEN -54039856 WHEN t."amount" <= CAST('13700' AS DOUBLE) THEN 552050991 ELSE 907382138 END AS oner_x0,
+  CASE WHEN t."active" IS NULL THEN -6311004 WHEN t."active" = FALSE THEN -1000000000 WHEN t."active" = TRUE THEN 511387892 ELSE 0 END AS oner_x1,
   COLLATE(CAST(t."y" AS VARCHAR), '') AS oner_label
 FROM shop.customers AS t
 ) AS r
@@ -697,33 +697,33 @@ SELECT
   r.oner_label AS oner_label
 FROM (
 SELECT
-  ((CASE WHEN t."amount" IS NULL OR t."amount" = CAST('NaN' AS FLOAT) THEN 97 WHEN t."amount" <= CAST('18' AS DOUBLE) THEN 0 WHEN t."amount" <= CAST('510' AS DOUBLE) THEN 94 WHEN t."amount" <= CAST('13700' AS DOUBLE) THEN 142 ELSE 174 END + CASE WHEN t."active" IS NULL THEN 50 WHEN t."active" = FALSE THEN 0 ELSE 75 END)) AS oner_x0,
+  ((CASE WHEN t."amount" IS NULL OR t."amount" = CAST('NaN' AS FLOAT) THEN 83 WHEN t."amount" <= CAST('18' AS DOUBLE) THEN 0 WHEN t."amount" <= CAST('510' AS DOUBLE) THEN 79 WHEN t."amount" <= CAST('13700' AS DOUBLE) THEN 130 ELSE 160 END + CASE WHEN t."active" IS NULL THEN 49 WHEN t."active" = FALSE THEN 0 ELSE 74 END)) AS oner_x0,
   COLLATE(CAST(t."y" AS VARCHAR), '') AS oner_label
 FROM shop.customers AS t
 ) AS r
 ) AS s
 GROUP BY s.level_0, s.oner_label
-LIMIT 73;
+LIMIT 58;
 
 -- Its call list
 
 -- Scores: the rate of 'top' in 'y' from 'amount', 'active', by oner_sql.
--- Training AUC 0.935 on 90 rows.
+-- Training AUC 0.933 on 90 rows.
 SELECT
-  t.* EXCLUDE (oner_line_1, oner_line_2, oner_reason_1, oner_reason_2),
-  (1 / (1 + POWER(CAST('2' AS DOUBLE), CAST(-165 + (CASE t.oner_line_1 WHEN 1 THEN 0 WHEN 2 THEN 94 WHEN 3 THEN 142 WHEN 4 THEN 174 WHEN 5 THEN 97 END + CASE t.oner_line_2 WHEN 1 THEN 0 WHEN 2 THEN 75 WHEN 3 THEN 50 WHEN 4 THEN 51 END) AS DOUBLE) / CAST('-20' AS DOUBLE)))) AS "PREDICTION",
-  -165 + (CASE t.oner_line_1 WHEN 1 THEN 0 WHEN 2 THEN 94 WHEN 3 THEN 142 WHEN 4 THEN 174 WHEN 5 THEN 97 END + CASE t.oner_line_2 WHEN 1 THEN 0 WHEN 2 THEN 75 WHEN 3 THEN 50 WHEN 4 THEN 51 END) AS "POINTS",
-  CASE t.oner_reason_1 WHEN 1 THEN 'active is missing' WHEN 2 THEN 'active is unseen' WHEN 3 THEN 'active = true' WHEN 4 THEN '18 < amount <= 510' WHEN 5 THEN 'amount is missing' WHEN 6 THEN '510 < amount <= 13700' WHEN 7 THEN 'amount > 13700' END AS "REASON_1",
-  CASE t.oner_reason_2 WHEN 1 THEN 'active is missing' WHEN 2 THEN 'active is unseen' WHEN 3 THEN 'active = true' WHEN 4 THEN '18 < amount <= 510' WHEN 5 THEN 'amount is missing' WHEN 6 THEN '510 < amount <= 13700' WHEN 7 THEN 'amount > 13700' END AS "REASON_2",
+  t.* EXCLUDE (oner__line_1, oner__line_2, oner__reason_1, oner__reason_2),
+  (1 / (1 + POWER(CAST('2' AS DOUBLE), CAST(-151 + (CASE t.oner__line_1 WHEN 1 THEN 0 WHEN 2 THEN 79 WHEN 3 THEN 130 WHEN 4 THEN 160 WHEN 5 THEN 83 END + CASE t.oner__line_2 WHEN 1 THEN 0 WHEN 2 THEN 74 WHEN 3 THEN 49 WHEN 4 THEN 49 END) AS DOUBLE) / CAST('-20' AS DOUBLE)))) AS "PREDICTION",
+  -151 + (CASE t.oner__line_1 WHEN 1 THEN 0 WHEN 2 THEN 79 WHEN 3 THEN 130 WHEN 4 THEN 160 WHEN 5 THEN 83 END + CASE t.oner__line_2 WHEN 1 THEN 0 WHEN 2 THEN 74 WHEN 3 THEN 49 WHEN 4 THEN 49 END) AS "POINTS",
+  CASE t.oner__reason_1 WHEN 1 THEN 'active is unseen' WHEN 2 THEN 'active is missing' WHEN 3 THEN 'active = true' WHEN 4 THEN '18 < amount <= 510' WHEN 5 THEN 'amount is missing' WHEN 6 THEN '510 < amount <= 13700' WHEN 7 THEN 'amount > 13700' END AS "REASON_1",
+  CASE t.oner__reason_2 WHEN 1 THEN 'active is unseen' WHEN 2 THEN 'active is missing' WHEN 3 THEN 'active = true' WHEN 4 THEN '18 < amount <= 510' WHEN 5 THEN 'amount is missing' WHEN 6 THEN '510 < amount <= 13700' WHEN 7 THEN 'amount > 13700' END AS "REASON_2",
   NULLIF('', '') AS "REASON_3"
 FROM (
 SELECT
   t.*,
-  GREATEST(CASE WHEN CASE t.oner_line_1 WHEN 1 THEN 0 WHEN 2 THEN 4 WHEN 3 THEN 6 WHEN 4 THEN 7 WHEN 5 THEN 5 END < t.oner_reason_1 THEN CASE t.oner_line_1 WHEN 1 THEN 0 WHEN 2 THEN 4 WHEN 3 THEN 6 WHEN 4 THEN 7 WHEN 5 THEN 5 END ELSE 0 END, CASE WHEN CASE t.oner_line_2 WHEN 1 THEN 0 WHEN 2 THEN 3 WHEN 3 THEN 1 WHEN 4 THEN 2 END < t.oner_reason_1 THEN CASE t.oner_line_2 WHEN 1 THEN 0 WHEN 2 THEN 3 WHEN 3 THEN 1 WHEN 4 THEN 2 END ELSE 0 END, 0) AS oner_reason_2
+  GREATEST(CASE WHEN CASE t.oner__line_1 WHEN 1 THEN 0 WHEN 2 THEN 4 WHEN 3 THEN 6 WHEN 4 THEN 7 WHEN 5 THEN 5 END < t.oner__reason_1 THEN CASE t.oner__line_1 WHEN 1 THEN 0 WHEN 2 THEN 4 WHEN 3 THEN 6 WHEN 4 THEN 7 WHEN 5 THEN 5 END ELSE 0 END, CASE WHEN CASE t.oner__line_2 WHEN 1 THEN 0 WHEN 2 THEN 3 WHEN 3 THEN 2 WHEN 4 THEN 1 END < t.oner__reason_1 THEN CASE t.oner__line_2 WHEN 1 THEN 0 WHEN 2 THEN 3 WHEN 3 THEN 2 WHEN 4 THEN 1 END ELSE 0 END, 0) AS oner__reason_2
 FROM (
 SELECT
   t.*,
-  GREATEST(CASE t.oner_line_1 WHEN 1 THEN 0 WHEN 2 THEN 4 WHEN 3 THEN 6 WHEN 4 THEN 7 WHEN 5 THEN 5 END, CASE t.oner_line_2 WHEN 1 THEN 0 WHEN 2 THEN 3 WHEN 3 THEN 1 WHEN 4 THEN 2 END, 0) AS oner_reason_1
+  GREATEST(CASE t.oner__line_1 WHEN 1 THEN 0 WHEN 2 THEN 4 WHEN 3 THEN 6 WHEN 4 THEN 7 WHEN 5 THEN 5 END, CASE t.oner__line_2 WHEN 1 THEN 0 WHEN 2 THEN 3 WHEN 3 THEN 2 WHEN 4 THEN 1 END, 0) AS oner__reason_1
 FROM (
 SELECT
   t.*,
@@ -733,40 +733,40 @@ SELECT
     WHEN t."amount" <= CAST('510' AS DOUBLE) THEN 2
     WHEN t."amount" <= CAST('13700' AS DOUBLE) THEN 3
     ELSE 4
-  END AS oner_line_1,
+  END AS oner__line_1,
   CASE
     WHEN t."active" IS NULL THEN 3
     WHEN t."active" = FALSE THEN 1
     WHEN t."active" = TRUE THEN 2
     ELSE 4
-  END AS oner_line_2
+  END AS oner__line_2
 FROM shop.customers AS t
 ) AS t
 ) AS t
 ) AS t
-ORDER BY CASE WHEN CASE WHEN CAST(t."PRICE" AS DOUBLE) IS NULL OR CAST(t."PRICE" AS DOUBLE) = CAST('NaN' AS FLOAT) THEN NULL ELSE (1 / (1 + POWER(CAST('2' AS DOUBLE), CAST(-165 + (CASE t.oner_line_1 WHEN 1 THEN 0 WHEN 2 THEN 94 WHEN 3 THEN 142 WHEN 4 THEN 174 WHEN 5 THEN 97 END + CASE t.oner_line_2 WHEN 1 THEN 0 WHEN 2 THEN 75 WHEN 3 THEN 50 WHEN 4 THEN 51 END) AS DOUBLE) / CAST('-20' AS DOUBLE)))) * CAST(t."PRICE" AS DOUBLE) END IS NULL THEN 1 ELSE 0 END, -CASE WHEN CAST(t."PRICE" AS DOUBLE) IS NULL OR CAST(t."PRICE" AS DOUBLE) = CAST('NaN' AS FLOAT) THEN NULL ELSE (1 / (1 + POWER(CAST('2' AS DOUBLE), CAST(-165 + (CASE t.oner_line_1 WHEN 1 THEN 0 WHEN 2 THEN 94 WHEN 3 THEN 142 WHEN 4 THEN 174 WHEN 5 THEN 97 END + CASE t.oner_line_2 WHEN 1 THEN 0 WHEN 2 THEN 75 WHEN 3 THEN 50 WHEN 4 THEN 51 END) AS DOUBLE) / CAST('-20' AS DOUBLE)))) * CAST(t."PRICE" AS DOUBLE) END, CASE WHEN t."VISITS" IS NULL THEN 1 ELSE 0 END, t."VISITS"
+ORDER BY CASE WHEN CASE WHEN CAST(t."PRICE" AS DOUBLE) IS NULL OR CAST(t."PRICE" AS DOUBLE) = CAST('NaN' AS FLOAT) THEN NULL ELSE (1 / (1 + POWER(CAST('2' AS DOUBLE), CAST(-151 + (CASE t.oner__line_1 WHEN 1 THEN 0 WHEN 2 THEN 79 WHEN 3 THEN 130 WHEN 4 THEN 160 WHEN 5 THEN 83 END + CASE t.oner__line_2 WHEN 1 THEN 0 WHEN 2 THEN 74 WHEN 3 THEN 49 WHEN 4 THEN 49 END) AS DOUBLE) / CAST('-20' AS DOUBLE)))) * CAST(t."PRICE" AS DOUBLE) END IS NULL THEN 1 ELSE 0 END, -CASE WHEN CAST(t."PRICE" AS DOUBLE) IS NULL OR CAST(t."PRICE" AS DOUBLE) = CAST('NaN' AS FLOAT) THEN NULL ELSE (1 / (1 + POWER(CAST('2' AS DOUBLE), CAST(-151 + (CASE t.oner__line_1 WHEN 1 THEN 0 WHEN 2 THEN 79 WHEN 3 THEN 130 WHEN 4 THEN 160 WHEN 5 THEN 83 END + CASE t.oner__line_2 WHEN 1 THEN 0 WHEN 2 THEN 74 WHEN 3 THEN 49 WHEN 4 THEN 49 END) AS DOUBLE) / CAST('-20' AS DOUBLE)))) * CAST(t."PRICE" AS DOUBLE) END, CASE WHEN t."VISITS" IS NULL THEN 1 ELSE 0 END, t."VISITS"
 LIMIT 5;
 
 -- Its audit
 
 -- Audit: the rate of 'top' in 'y' from 'amount', 'active', by oner_sql.
--- Training AUC 0.935 on 90 rows.
+-- Training AUC 0.933 on 90 rows.
 -- One row per line and band of scores: its rows, share and rate now, beside those in training.
 -- row_count counts all rows; rate is over the labelled ones.
 WITH audit_rules AS (
   -- Each line and each band of scores, and how it did in training.
   SELECT * FROM (VALUES
-    (10, 'score <= -71', CAST('0.0434782608696' AS DOUBLE), 0, NULL, NULL, 46, CAST('0.511111111111' AS DOUBLE), CAST('0.0434782608696' AS DOUBLE)),
-    (11, 'score > -71', CAST('0.681818181818' AS DOUBLE), 0, NULL, NULL, 44, CAST('0.488888888889' AS DOUBLE), CAST('0.681818181818' AS DOUBLE)),
+    (10, 'score <= -72', CAST('0.0434782608696' AS DOUBLE), 0, NULL, NULL, 46, CAST('0.511111111111' AS DOUBLE), CAST('0.0434782608696' AS DOUBLE)),
+    (11, 'score > -72', CAST('0.681818181818' AS DOUBLE), 0, NULL, NULL, 44, CAST('0.488888888889' AS DOUBLE), CAST('0.681818181818' AS DOUBLE)),
     (1, 'amount <= 18', CAST('0' AS DOUBLE), 1, 'amount', 0, 28, CAST('0.311111111111' AS DOUBLE), CAST('0' AS DOUBLE)),
-    (2, '18 < amount <= 510', CAST('0.323529411765' AS DOUBLE), 1, 'amount', 94, 34, CAST('0.377777777778' AS DOUBLE), CAST('0.323529411765' AS DOUBLE)),
-    (3, '510 < amount <= 13700', CAST('0.722222222222' AS DOUBLE), 1, 'amount', 142, 18, CAST('0.2' AS DOUBLE), CAST('0.722222222222' AS DOUBLE)),
-    (4, 'amount > 13700', CAST('1' AS DOUBLE), 1, 'amount', 174, 7, CAST('0.0777777777778' AS DOUBLE), CAST('1' AS DOUBLE)),
-    (5, 'amount is missing', CAST('0.333333333333' AS DOUBLE), 1, 'amount', 97, 3, CAST('0.0333333333333' AS DOUBLE), CAST('0.333333333333' AS DOUBLE)),
+    (2, '18 < amount <= 510', CAST('0.323529411765' AS DOUBLE), 1, 'amount', 79, 34, CAST('0.377777777778' AS DOUBLE), CAST('0.323529411765' AS DOUBLE)),
+    (3, '510 < amount <= 13700', CAST('0.722222222222' AS DOUBLE), 1, 'amount', 130, 18, CAST('0.2' AS DOUBLE), CAST('0.722222222222' AS DOUBLE)),
+    (4, 'amount > 13700', CAST('1' AS DOUBLE), 1, 'amount', 160, 7, CAST('0.0777777777778' AS DOUBLE), CAST('1' AS DOUBLE)),
+    (5, 'amount is missing', CAST('0.333333333333' AS DOUBLE), 1, 'amount', 83, 3, CAST('0.0333333333333' AS DOUBLE), CAST('0.333333333333' AS DOUBLE)),
     (6, 'active = false', CAST('0.0512820512821' AS DOUBLE), 2, 'active', 0, 39, CAST('0.433333333333' AS DOUBLE), CAST('0.0512820512821' AS DOUBLE)),
-    (7, 'active = true', CAST('0.604166666667' AS DOUBLE), 2, 'active', 75, 48, CAST('0.533333333333' AS DOUBLE), CAST('0.604166666667' AS DOUBLE)),
-    (8, 'active is missing', CAST('0.333333333333' AS DOUBLE), 2, 'active', 50, 3, CAST('0.0333333333333' AS DOUBLE), CAST('0.333333333333' AS DOUBLE)),
-    (9, 'active is unseen', CAST('0.355555555556' AS DOUBLE), 2, 'active', 51, 0, CAST('0' AS DOUBLE), NULL)
+    (7, 'active = true', CAST('0.604166666667' AS DOUBLE), 2, 'active', 74, 48, CAST('0.533333333333' AS DOUBLE), CAST('0.604166666667' AS DOUBLE)),
+    (8, 'active is missing', CAST('0.333333333333' AS DOUBLE), 2, 'active', 49, 3, CAST('0.0333333333333' AS DOUBLE), CAST('0.333333333333' AS DOUBLE)),
+    (9, 'active is unseen', CAST('0.355555555556' AS DOUBLE), 2, 'active', 49, 0, CAST('0' AS DOUBLE), NULL)
   ) AS v (rule_number, rule_condition, prediction, part, feature, points, training_rows, training_share, training_rate)
 ),
 audit_lines AS (
@@ -790,7 +790,7 @@ audit_lines AS (
 ),
 audit_rows AS (
   -- Each row with its total of points, and again with each of its lines.
-  SELECT k.part AS part, CASE k.part WHEN 0 THEN (CASE l.line_1 WHEN 1 THEN 0 WHEN 2 THEN 94 WHEN 3 THEN 142 WHEN 4 THEN 174 WHEN 5 THEN 97 END + CASE l.line_2 WHEN 6 THEN 0 WHEN 7 THEN 75 WHEN 8 THEN 50 WHEN 9 THEN 51 END) WHEN 1 THEN l.line_1 WHEN 2 THEN l.line_2 END AS part_key, l.*
+  SELECT k.part AS part, CASE k.part WHEN 0 THEN (CASE l.line_1 WHEN 1 THEN 0 WHEN 2 THEN 79 WHEN 3 THEN 130 WHEN 4 THEN 160 WHEN 5 THEN 83 END + CASE l.line_2 WHEN 6 THEN 0 WHEN 7 THEN 74 WHEN 8 THEN 49 WHEN 9 THEN 49 END) WHEN 1 THEN l.line_1 WHEN 2 THEN l.line_2 END AS part_key, l.*
   FROM audit_lines AS l
   CROSS JOIN (SELECT * FROM (VALUES
     (0),
@@ -808,7 +808,7 @@ audit_keys AS (
 ),
 audit_counts AS (
   SELECT CASE WHEN c.part = 0 THEN CASE
-      WHEN (-165 + c.part_key) <= -71 THEN 10
+      WHEN (-151 + c.part_key) <= -72 THEN 10
       ELSE 11
     END ELSE c.part_key END AS rule_number, c.*
   FROM audit_keys AS c
