@@ -134,10 +134,10 @@ def test_snapshot(dialect):
         f"-- {title}\n\n" + "".join(f"{statement};\n\n" for statement in statements)
         for title, statements in sent_by_a_session(dialect)
     )
-    text, path = (
-        re.sub(r"oner_sql_[0-9a-f]{12}", "oner_sql_random", text),
-        SNAPSHOTS / f"{dialect}.sql",
-    )
+    text = re.sub(r"oner_sql_[0-9a-f]{12}", "oner_sql_random", text)
+    # The last digits of a regression's coefficients depend on the processor.
+    text = re.sub(r"EXP\(.*", lambda line: re.sub(r"(\.\d{3})\d+e", r"\1e", line[0]), text)
+    path = SNAPSHOTS / f"{dialect}.sql"
     if os.environ.get("UPDATE_SNAPSHOTS"):
         path.write_text(text)
     assert text == path.read_text()

@@ -593,7 +593,7 @@ FROM (
 SELECT
   CAST(p.code_0 AS DOUBLE PRECISION) AS code_0,
   CAST(p.code_1 AS DOUBLE PRECISION) AS code_1,
-  EXP((CAST(-5.9470710774475322e-01 AS DOUBLE PRECISION) + (CAST(p.code_0 AS DOUBLE PRECISION) * 2.3857866512508382e-09)) + (CAST(p.code_1 AS DOUBLE PRECISION) * 1.8284555276441367e-09)) AS odds,
+  EXP((CAST(-5.947e-01 AS DOUBLE PRECISION) + (CAST(p.code_0 AS DOUBLE PRECISION) * 2.385e-09)) + (CAST(p.code_1 AS DOUBLE PRECISION) * 1.828e-09)) AS odds,
   p.pattern_weight AS pattern_weight, p.pattern_total AS pattern_total, p.pattern_squares AS pattern_squares
 FROM (SELECT
   r.oner_x0 AS code_0,
@@ -633,7 +633,7 @@ FROM (
 SELECT
   CAST(p.code_0 AS DOUBLE PRECISION) AS code_0,
   CAST(p.code_1 AS DOUBLE PRECISION) AS code_1,
-  EXP((CAST(-6.1447957859107882e-01 AS DOUBLE PRECISION) + (CAST(p.code_0 AS DOUBLE PRECISION) * 2.8372579373009077e-09)) + (CAST(p.code_1 AS DOUBLE PRECISION) * 1.7011653082323163e-09)) AS odds,
+  EXP((CAST(-6.144e-01 AS DOUBLE PRECISION) + (CAST(p.code_0 AS DOUBLE PRECISION) * 2.837e-09)) + (CAST(p.code_1 AS DOUBLE PRECISION) * 1.701e-09)) AS odds,
   p.pattern_weight AS pattern_weight, p.pattern_total AS pattern_total, p.pattern_squares AS pattern_squares
 FROM (SELECT
   r.oner_x0 AS code_0,

@@ -628,7 +628,7 @@ FROM (
 SELECT
   CAST(p.code_0 AS DOUBLE) AS code_0,
   CAST(p.code_1 AS DOUBLE) AS code_1,
-  EXP((CAST('-0.5947071077447532' AS DOUBLE) + (CAST(p.code_0 AS DOUBLE) * CAST('2.385786651250838e-09' AS DOUBLE))) + (CAST(p.code_1 AS DOUBLE) * CAST('1.8284555276441367e-09' AS DOUBLE))) AS odds,
+  EXP((CAST('-0.5947071077447532' AS DOUBLE) + (CAST(p.code_0 AS DOUBLE) * CAST('2.385e-09' AS DOUBLE))) + (CAST(p.code_1 AS DOUBLE) * CAST('1.828e-09' AS DOUBLE))) AS odds,
   p.pattern_weight AS pattern_weight, p.pattern_total AS pattern_total, p.pattern_squares AS pattern_squares
 FROM (SELECT
   r.oner_x0 AS code_0,
@@ -668,7 +668,7 @@ FROM (
 SELECT
   CAST(p.code_0 AS DOUBLE) AS code_0,
   CAST(p.code_1 AS DOUBLE) AS code_1,
-  EXP((CAST('-0.6144795785910788' AS DOUBLE) + (CAST(p.code_0 AS DOUBLE) * CAST('2.8372579373009077e-09' AS DOUBLE))) + (CAST(p.code_1 AS DOUBLE) * CAST('1.7011653082323163e-09' AS DOUBLE))) AS odds,
+  EXP((CAST('-0.6144795785910788' AS DOUBLE) + (CAST(p.code_0 AS DOUBLE) * CAST('2.837e-09' AS DOUBLE))) + (CAST(p.code_1 AS DOUBLE) * CAST('1.701e-09' AS DOUBLE))) AS odds,
   p.pattern_weight AS pattern_weight, p.pattern_total AS pattern_total, p.pattern_squares AS pattern_squares
 FROM (SELECT
   r.oner_x0 AS code_0,
