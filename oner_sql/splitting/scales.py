@@ -63,7 +63,9 @@ def scale_order(levels: Sequence[str]) -> list[int] | None:
     spelled: dict[int, str] = {}
     for position, level in enumerate(levels):
         if _DIGITS.search(level):
-            spelled[position] = level.strip().casefold()
+            spelled[position] = text = level.strip().casefold()
+            if not _PERIOD.fullmatch(text) and _step(text) is None:  # most columns end here
+                return None
         elif position - len(spelled) >= _MOST_OTHERS:
             return None
     if len(spelled) < _LEAST_STEPS:
