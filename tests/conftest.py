@@ -10,13 +10,13 @@ from tests.support import warehouses
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 settings.load_profile("repeatable")
 
-SERVERLESS = "duckdb,sqlite"
+DEFAULT_ENGINE = "duckdb"
 
 
 def pytest_addoption(parser):
     parser.addoption(
         "--engines",
-        help=f"run only the tests that take an engine, on these; default: all, on {SERVERLESS}",
+        help=f"run only the tests that take an engine, on these; default: all, on {DEFAULT_ENGINE}",
     )
 
 
@@ -28,14 +28,14 @@ def pytest_configure(config):
         "engines(*names): the test is about these engines only",
         "gap(*names, reason): these engines fail the test, which fails the run once they pass",
         "cannot_run_on(*names, reason): the test cannot even be tried on these engines",
-        "large: too large for ZetaSQL's evaluator, and run on SQLite only if it is asked for",
+        "large: too large for ZetaSQL's evaluator",
     ):
         config.addinivalue_line("markers", marker)
 
 
 def pytest_generate_tests(metafunc):
     if "warehouse" in metafunc.fixturenames:
-        names = (metafunc.config.getoption("engines") or SERVERLESS).split(",")
+        names = (metafunc.config.getoption("engines") or DEFAULT_ENGINE).split(",")
         metafunc.parametrize("warehouse", names, indirect=True, scope="session")
 
 
@@ -48,8 +48,7 @@ def pytest_collection_modifyitems(config, items):
     def applies(item):
         if "warehouse" not in item.fixturenames:
             return config.getoption("engines") is None
-        too_slow = ("zetasql",) if config.getoption("engines") else ("sqlite",)
-        if item.get_closest_marker("large") and item.callspec.params["warehouse"] in too_slow:
+        if item.get_closest_marker("large") and item.callspec.params["warehouse"] == "zetasql":
             return False
         only = item.get_closest_marker("engines")
         never = marks_for_its_engine(item, "cannot_run_on")

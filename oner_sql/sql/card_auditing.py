@@ -94,7 +94,7 @@ class CardSteps(AuditSteps):
         writer, card = self.writer, self.card
         numbers, bands = list(card.band_numbers), len(card.band_numbers)
         parts = [0] * bands
-        features: list[Expression] = [exp.Null()] * bands
+        features = [writer.no_constant_text()] * bands
         points: list[Expression] = [exp.Null()] * bands
         for part, (column, own) in enumerate(
             zip(card.scores.columns, card.line_numbers, strict=True), 1

@@ -224,6 +224,10 @@ class Writer:
         """A NULL whose type is text, which a table or a view can hold."""
         return exp.Nullif(this=self.string(""), expression=self.string(""))
 
+    def no_constant_text(self) -> Expression:
+        """A NULL among the text of `constants`. Structs need its type, and VALUES a literal."""
+        return self.no_text() if self.dialect.constants == "unnest" else exp.Null()
+
     def double(self, value: float) -> Expression:
         return self.literal(value, Kind.FLOAT)
 

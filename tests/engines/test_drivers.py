@@ -121,15 +121,18 @@ def test_a_connection_works_after_an_error(warehouse):
 def test_a_connection_works_after_ctrl_c(warehouse):
     source, digits = warehouse.load(NUMBERS), warehouse.load({"d": list(range(600))})
     slow = f"SELECT a.d AS x, (a.d + b.d) % 2 AS y FROM {digits} AS a, {digits} AS b"
-    counting = threading.Event()
+    counting, holding = threading.Event(), threading.Event()
 
     def hold_after_the_first_count(sql):
         if counting.is_set():
+            holding.set()
             time.sleep(10)
         if "GROUP BY" in sql:
             counting.set()
 
-    with ctrl_c_when(lambda: counting.wait(10)):
+    # fakesnow cannot cancel a statement, so there Ctrl-C comes between two.
+    moment = holding if warehouse.dialect == "snowflake" else counting
+    with ctrl_c_when(lambda: moment.wait(10)):
         oner_sql.fit(slow, trace=hold_after_the_first_count, **warehouse.access)
     assert not getattr(warehouse.db, "in_transaction", False)
     assert oner_sql.fit(source, **warehouse.access).cuts == [5]

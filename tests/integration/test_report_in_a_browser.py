@@ -48,9 +48,8 @@ def test_the_page_is_self_contained_and_shows_markup_as_text(browser, tmp_path, 
     assert page.evaluate("document.documentElement.scrollWidth") <= width
 
 
-@pytest.mark.parametrize("width", [1200, 800, 375])
 @pytest.mark.parametrize("objective", ["accuracy", "rate", "mean"])
-def test_a_deep_tree_with_long_names_fits_the_window(browser, tmp_path, objective, width):
+def test_a_deep_tree_with_long_names_fits_the_window(browser, tmp_path, objective):
     rng = np.random.default_rng(0)
     bits = rng.integers(0, 2, (5, 4000))
     columns = {f"{MARKUP}{i}": np.take([MARKUP, "w" * 80], bit) for i, bit in enumerate(bits)}
@@ -58,12 +57,14 @@ def test_a_deep_tree_with_long_names_fits_the_window(browser, tmp_path, objectiv
     rows = pa.table({**columns, "y": total if objective == "mean" else total > 2})
     model = oner_sql.fit(rows, objective=objective, depth=5, max_rules=30)
     model.report(tmp_path / "report.html", rows)
-    page = browser.new_page(viewport={"width": width, "height": 800})
+    page = browser.new_page()
     page.goto((tmp_path / "report.html").as_uri())
     assert page.locator(".tree .end").count() == len(model.rules) >= 20
     assert page.locator("img").count() == 0
-    assert page.evaluate("document.documentElement.scrollWidth") <= width
-    assert min(each.bounding_box()["width"] for each in page.locator(".end .test").all()) > 200
+    for width in (1200, 800, 375):
+        page.set_viewport_size({"width": width, "height": 800})
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        assert min(each.bounding_box()["width"] for each in page.locator(".end .test").all()) > 200
 
 
 @pytest.mark.parametrize("width", [1200, 375])

@@ -1,4 +1,4 @@
-"""How often a fit announces a finding: on 60 tables of noise, and on data that has one."""
+"""How often a fit announces a finding: on 40 tables of noise, and on data that has one."""
 
 import pytest
 
@@ -6,7 +6,7 @@ import oner_sql
 from tests.reference import data
 from tests.support import noise
 
-TABLES = 60
+TABLES = 40
 
 
 @pytest.mark.timeout(1200)

@@ -756,8 +756,8 @@ LIMIT 5;
 WITH audit_rules AS (
   -- Each line and each band of scores, and how it did in training.
   SELECT * FROM UNNEST([
-    STRUCT(10 AS rule_number, 'score <= -72' AS rule_condition, 0.0434782608696e0 AS prediction, 0 AS part, NULL AS feature, NULL AS points, 46 AS training_rows, 0.511111111111e0 AS training_share, 0.0434782608696e0 AS training_rate),
-    STRUCT(11 AS rule_number, 'score > -72' AS rule_condition, 0.681818181818e0 AS prediction, 0 AS part, NULL AS feature, NULL AS points, 44 AS training_rows, 0.488888888889e0 AS training_share, 0.681818181818e0 AS training_rate),
+    STRUCT(10 AS rule_number, 'score <= -72' AS rule_condition, 0.0434782608696e0 AS prediction, 0 AS part, NULLIF('', '') AS feature, NULL AS points, 46 AS training_rows, 0.511111111111e0 AS training_share, 0.0434782608696e0 AS training_rate),
+    STRUCT(11 AS rule_number, 'score > -72' AS rule_condition, 0.681818181818e0 AS prediction, 0 AS part, NULLIF('', '') AS feature, NULL AS points, 44 AS training_rows, 0.488888888889e0 AS training_share, 0.681818181818e0 AS training_rate),
     STRUCT(1 AS rule_number, 'amount <= 18' AS rule_condition, 0e0 AS prediction, 1 AS part, 'amount' AS feature, 0 AS points, 28 AS training_rows, 0.311111111111e0 AS training_share, 0e0 AS training_rate),
     STRUCT(2 AS rule_number, '18 < amount <= 510' AS rule_condition, 0.323529411765e0 AS prediction, 1 AS part, 'amount' AS feature, 79 AS points, 34 AS training_rows, 0.377777777778e0 AS training_share, 0.323529411765e0 AS training_rate),
     STRUCT(3 AS rule_number, '510 < amount <= 13700' AS rule_condition, 0.722222222222e0 AS prediction, 1 AS part, 'amount' AS feature, 130 AS points, 18 AS training_rows, 0.2e0 AS training_share, 0.722222222222e0 AS training_rate),
